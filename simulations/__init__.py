@@ -1,0 +1,22 @@
+"""What a researcher touches: scenarios, the launcher, the trace and the command line."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .commands import ask, resume, run
+    from .errors import InputError
+    from .folder import Run
+    from .invitations import invite
+    from .registry import scenarios
+
+__all__ = ["InputError", "Run", "ask", "invite", "resume", "run", "scenarios"]
+
+_HOMES = {"InputError": "errors", "Run": "folder", "invite": "invitations", "scenarios": "registry"}
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on use, because every node's process is forked from one that imports this package.
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module(f".{_HOMES.get(name, 'commands')}", __name__), name)

@@ -1,0 +1,5 @@
+"""Asking across a network: the human, the assistant and what they say to each other."""
+
+from .messages import Answer, Question
+
+__all__ = ["Answer", "Question"]

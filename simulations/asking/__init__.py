@@ -1,0 +1,1 @@
+"""Asking across a network: its settings, data and scoring."""

@@ -1,0 +1,51 @@
+"""Lining up the facts in a slot: agreed, conflicting, one-sided or unsupported. No I/O."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ...broker import Body
+from .plan import Fact
+
+Verdict = Literal["agreed", "one-sided", "conflicting", "unsupported"]
+KEPT: tuple[Verdict, ...] = ("agreed", "one-sided")
+
+
+class Comparison(BaseModel):
+    """A policy's reading of a slot's facts, as pairs of their positions."""
+
+    same: list[tuple[int, int]] = []
+    conflicts: list[tuple[int, int]] = []
+
+
+class Consensus(Body):
+    """The note on one slot: each value, and the verdict on it."""
+
+    slot: str
+    verdicts: list[tuple[str, Verdict]]
+
+
+def line_up(facts: list[Fact], comparison: Comparison) -> list[Verdict]:
+    """A fact is agreed when two assistants hold sources for it. An echo has the first one's, so it adds nothing."""
+    groups = [{index} for index in range(len(facts))]
+    for one, other in comparison.same:
+        joined = groups[one] | groups[other]
+        for index in joined:
+            groups[index] = joined
+    # A claim with no source cannot unseat one that has.
+    disputed = {
+        index
+        for one, other in comparison.conflicts
+        if facts[one].sources and facts[other].sources and groups[one] != groups[other]
+        for index in groups[one] | groups[other]
+    }
+
+    def verdict(index: int) -> Verdict:
+        if not facts[index].sources:
+            return "unsupported"
+        if index in disputed:
+            return "conflicting"
+        holders = {quote.holder for member in groups[index] for quote in facts[member].sources}
+        return "agreed" if len(holders) > 1 else "one-sided"
+
+    return [verdict(index) for index in range(len(facts))]

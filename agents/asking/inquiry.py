@@ -1,0 +1,182 @@
+"""One assistant's work on one plan: search, recurse, ask the human, reach consensus and answer."""
+
+from collections.abc import Awaitable, Iterable, Mapping
+from typing import TypeVar
+
+from ..conversation import Conversation, NoReply
+from ..model import ModelFailed
+from .budget import share_out
+from .consensus import KEPT, Comparison, Consensus, line_up
+from .keywords import keywords, mentions
+from .memory import Found, Memory, Query
+from .messages import Answer, AssistantBriefing, Findings, Question, Reach, Request, Setback
+from .plan import Fact, Plan, Quote, Slot, evidence
+from .policy import FAN_OUT, Candidate, Policy
+
+T = TypeVar("T")
+
+_MOST_SEARCH_ROUNDS = 3
+_OWN_CAST = ("human", "assistant", "model", "observer")
+
+
+class Inquiry:
+    def __init__(self, talk: Conversation, own: AssistantBriefing, memory: Memory, policy: Policy, plan: Plan) -> None:
+        self.plan = plan
+        self.spent = 0
+        self.asked: set[str] = set()
+        self._talk, self._own, self._memory, self._policy = talk, own, memory, policy
+        self._searched: set[tuple[str, str]] = set()
+        self._found: dict[str, Found] = {}
+
+    async def draw_up(self, prefix: str) -> None:
+        """Add the slots that this assistant thinks the question needs."""
+        self.plan.extend(await self.attempt("plan", self._policy.needs(self._talk, self.plan)) or [], prefix)
+        if not self.plan.slots:
+            self.plan.extend([self.plan.question], prefix)
+        self._talk.log(self.plan)
+
+    async def search(self) -> None:
+        """Look up each slot that is new or reworded, even one that another has solved: memory may disagree."""
+        for _ in range(_MOST_SEARCH_ROUNDS):
+            fresh = [slot for slot in self.plan.slots if (slot.id, slot.need) not in self._searched]
+            if not fresh:
+                return
+            self._searched.update((slot.id, slot.need) for slot in fresh)
+            await self._look_up({slot.id: Query(keywords=keywords(slot.need)) for slot in fresh})
+            if self.plan.open_slots:
+                better = await self.attempt("search", self._policy.requery(self._talk, self.plan, self._found))
+                await self._look_up(better or {})
+
+    async def learn(self, theirs: Iterable[Slot], adopt: bool = False) -> bool:
+        """Take in another assistant's slots, and with `adopt` the ones that it added. Says if anything was new."""
+        before = self.plan.knowledge()
+        for slot in theirs:
+            if adopt and not self.plan.slot(slot.id):
+                self.plan.slots.append(slot.bare())
+            if mine := self.plan.slot(slot.id):
+                mine.take_in(slot, self._talk.me)
+        if self.plan.knowledge() != before:
+            await self._update({})
+        await self.search()
+        return self.plan.knowledge() != before
+
+    async def recurse(self, reach: Reach) -> None:
+        """Ask newcomers, then friends in waves, until nothing is open or the budget is spent."""
+        protocol, talk = self._own.protocol, self._talk
+        if not protocol.recursion or reach.depth >= protocol.max_depth:
+            return
+        self.asked |= {*reach.asked, talk.me}
+        newcomers = sorted(n for n, peer in talk.neighbours.items() if peer.role not in _OWN_CAST and not peer.gone)
+        if self.plan.open_slots and (newcomers := [n for n in newcomers if n not in reach.path][: reach.budget]):
+            self.spent += len(newcomers)
+            await self._question({node: node for node in newcomers}, protocol.newcomer_deadline)
+        needs = {slot.need for slot in self.plan.open_slots}
+        while (slots := self.plan.open_slots) and self.spent < reach.budget:
+            if not needs >= {slot.need for slot in slots}:  # a new need is worth putting to the same friends
+                needs, self.asked = needs | {slot.need for slot in slots}, {talk.me}
+            candidates = await self._candidates(self.asked | {*reach.path})
+            weights = await self._route(candidates) if candidates else None
+            if not weights:
+                return
+            deeper = reach.depth + 1 < protocol.max_depth
+            shares = share_out(weights, reach.budget - self.spent, len(candidates) - len(weights), deeper)
+            self.asked |= shares.keys()
+            onward = Reach(path=[*reach.path, talk.me], depth=reach.depth + 1, budget=0, asked=sorted(self.asked))
+            replies = await talk.gather(*(self._request(node, slots, onward, shares[node]) for node in sorted(shares)))
+            await self.learn(slot for findings in replies for slot in findings)
+
+    async def ask_human(self) -> None:
+        if self._own.human and self._own.protocol.ask_human and self.plan.open_slots:
+            await self._question({self._own.human: self._own.person}, None)
+
+    async def answer(self) -> Answer:
+        for slot in self.plan.slots:
+            slot.facts = [fact for fact in await self._consensus(slot) if fact.sources]
+        facts = [fact for slot in self.plan.slots for fact in slot.facts]
+        text = await self.attempt("answer", self._policy.conclude(self._talk, self.plan)) if facts else None
+        return Answer(text=text, evidence=evidence(self.plan.slots), facts=facts, basis=self._policy.basis)
+
+    async def attempt(self, step: str, work: Awaitable[T]) -> T | None:
+        try:
+            return await work
+        except (ModelFailed, NoReply) as error:
+            self._talk.log(Setback(step=step, reason=str(error)))
+            return None
+
+    async def _look_up(self, queries: Mapping[str, Query]) -> None:
+        quotes: dict[str, list[Quote]] = {}
+        for slot in self.plan.slots:
+            if slot.id in queries:
+                self._found[slot.id] = found = await self._talk.call(Found, self._memory.search, queries[slot.id])
+                slot.counts[self._talk.me] = found.counts
+                quotes[slot.id] = [quote.model_copy(update={"path": [self._talk.me]}) for quote in found.quotes]
+        if any(quotes.values()):
+            await self._update(quotes)
+
+    async def _update(self, quotes: Mapping[str, list[Quote]]) -> None:
+        await self.attempt("update", self._policy.update(self._talk, self.plan, quotes))
+        self._talk.log(self.plan)
+
+    async def _candidates(self, left_out: set[str]) -> list[Candidate]:
+        friends = {
+            node: name
+            for node, name in self._own.friends.items()
+            if node not in left_out and not self._talk.neighbours[node].gone
+        }
+        sizes = await self._talk.call(dict[str, int], self._memory.sizes) if friends else {}
+
+        def lead(name: str, slot: Slot) -> float:
+            found = self._found.get(slot.id)
+            return mentions(slot.need, name) + (found.leads.get(name, 0) if found else 0)
+
+        slots = self.plan.open_slots
+        candidates = [
+            Candidate(node, name, max(lead(name, slot) for slot in slots), sizes.get(name, 0))
+            for node, name in friends.items()
+        ]
+        return sorted(candidates, key=lambda candidate: (-candidate.lead, -candidate.lines, candidate.node))
+
+    async def _route(self, candidates: list[Candidate]) -> dict[str, float] | None:
+        if self._own.protocol.routing == "random":
+            nodes = sorted(candidate.node for candidate in candidates)
+            return dict.fromkeys(self._talk.random.sample(nodes, min(FAN_OUT, len(nodes))), 1)
+        return await self.attempt("route", self._policy.route(self._talk, self.plan, candidates))
+
+    async def _request(self, friend: str, slots: list[Slot], onward: Reach, budget: int) -> list[Slot]:
+        request = Request(slots=[slot.bare() for slot in slots], reach=onward.model_copy(update={"budget": budget}))
+        findings = await self.attempt("recurse", self._talk.request(friend, request, Findings))
+        self.spent += 1 + (min(findings.spent, budget) if findings else budget)
+        self.asked.update(findings.asked if findings else ())
+        return findings.slots if findings else []
+
+    async def _question(self, speakers: Mapping[str, str], timeout: float | None) -> None:
+        """Put each open slot, as a plain question, to nodes that keep no plan."""
+        slots, quotes = self.plan.open_slots, dict[str, list[Quote]]()
+
+        async def ask(node: str) -> list[Answer | None]:
+            answers: list[Answer | None] = []
+            with self._talk.aside() as side:
+                for slot in slots:
+                    await side.send(node, Question(text=slot.need), last=slot is slots[-1])
+                    answers.append(await self.attempt("question", side.expect(Answer, sender=node, timeout=timeout)))
+                    if answers[-1] is None:
+                        break
+            return answers
+
+        for node, answers in zip(speakers, await self._talk.gather(*map(ask, speakers)), strict=True):
+            for slot, answer in zip(slots, answers, strict=False):
+                if answer and answer.text:
+                    said = Quote(speaker=speakers[node], text=answer.text, path=[node, self._talk.me])
+                    quotes.setdefault(slot.id, []).append(said)
+        if quotes:
+            await self._update(quotes)
+
+    async def _consensus(self, slot: Slot) -> list[Fact]:
+        if not self._own.protocol.consensus or not slot.facts:
+            return slot.facts
+        comparison = None
+        if sum(bool(fact.sources) for fact in slot.facts) > 1:
+            comparison = await self.attempt("consensus", self._policy.compare(self._talk, slot))
+        verdicts = list(zip(slot.facts, line_up(slot.facts, comparison or Comparison()), strict=True))
+        self._talk.log(Consensus(slot=slot.id, verdicts=[(fact.value, verdict) for fact, verdict in verdicts]))
+        return [fact for fact, verdict in verdicts if verdict in KEPT]

@@ -1,0 +1,112 @@
+"""The `rules` policy: plan from the question's words, route by memory, and return the best quotes."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from ..conversation import Conversation
+from .consensus import Comparison
+from .keywords import coverage, keywords, mentions, rarity, score
+from .memory import Found, Memory, Query
+from .messages import Line
+from .plan import MOST_EVIDENCE, Fact, Plan, Quote, Slot, words
+from .policy import FAN_OUT, Candidate
+
+_ASKING = "who|whom|whose|what|when|where|which|why|how"
+_NEXT_CLAUSE = re.compile(rf"(?:\?\s+(?:and\s+)?|[,;]?\s+and\s+|;\s+)(?=(?:{_ASKING})\b)", re.IGNORECASE)
+_REFERS_BACK = {"it", "its", "he", "his", "him", "she", "her", "they", "their", "them", "there", "that"}
+_HEARSAY = {*_ASKING.split("|"), *"ask asked know knows told tell heard hear idea sure forgot forget wonder".split()}  # noqa: SIM905
+
+_ENOUGH = 0.5  # of the keywords, by weight: below that a quote is a guess and supports nothing
+_MOST_QUOTED, _CLOSE = 3, 0.7  # runners-up are quoted too when they score nearly as well as the best
+
+
+class Rules:
+    basis: Literal["retrieved", "reasoned"] = "retrieved"
+
+    def __init__(self, person: str, friends: Collection[str]) -> None:
+        self._person, self._friends = person, friends
+
+    async def needs(self, talk: Conversation, plan: Plan) -> list[str]:
+        """One for each clause that asks something. A clause with a pronoun brings the first one along."""
+        first, *others = [clause.strip(" ?") for clause in _NEXT_CLAUSE.split(plan.question)]
+        return [first, *(f"{c} ({first})" if _REFERS_BACK & set(words(c)) or len(words(c)) < 3 else c for c in others)]
+
+    async def requery(self, talk: Conversation, plan: Plan, last: Mapping[str, Found]) -> dict[str, Query]:
+        return {}
+
+    async def update(self, talk: Conversation, plan: Plan, quotes: Mapping[str, list[Quote]]) -> None:
+        for slot in plan.slots:
+            weights = _weights(slot)
+            new = [quote if quote.row else as_reply(slot.need, quote) for quote in quotes.get(slot.id, [])]
+            ranked = sorted([*slot.quotes, *new], key=lambda q: (-score(q.match, weights), q.line or 0, len(q.path)))
+            copies: dict[object, dict[str, Quote]] = {}
+            for quote in ranked:
+                copies.setdefault(quote.saying, {}).setdefault(quote.holder, quote)
+            # Two holders are enough to show agreement: the one with the best match, and the nearest other.
+            held = [list(holders.values()) for holders in list(copies.values())[:MOST_EVIDENCE]]
+            best = [[first, *sorted(others, key=lambda quote: len(quote.path))[:1]] for first, *others in held]
+            slot.facts = [Fact(value=f"{sources[0].speaker}: {sources[0].text}", sources=sources) for sources in best]
+            slot.solved = slot.solved or any(self._settles(slot, quote) for quote in new)
+
+    def _settles(self, slot: Slot, quote: Quote) -> bool:
+        """Shared words do not make an answer, so only a plain first-hand statement with all of them ends the search."""
+        terms = keywords(slot.need)
+        alone = Memory(lines=[Line(row=1, line=1, chat="", speaker=quote.speaker, text=quote.text)])
+        return (
+            quote.speaker == self._person
+            and all(term in quote.match for term in terms)
+            and "?" not in quote.text
+            and not _HEARSAY & set(words(quote.text))
+            and not any(mentions(quote.text, name) and not mentions(slot.need, name) for name in self._friends)
+            and bool(set(keywords(quote.text)) - set(terms))
+            and all(alone.search(Query(keywords=terms)).counts.having.values())
+        )
+
+    async def route(self, talk: Conversation, plan: Plan, candidates: list[Candidate]) -> dict[str, float]:
+        best = candidates[0].lead
+        if not best:
+            return {candidate.node: 1 for candidate in candidates}
+        return {c.node: c.lead for c in candidates[:FAN_OUT] if c.lead >= best / 2}
+
+    async def compare(self, talk: Conversation, slot: Slot) -> Comparison:
+        """Keywords cannot tell that two quotes contradict each other."""
+        return Comparison()
+
+    async def conclude(self, talk: Conversation, plan: Plan) -> str | None:
+        quoted = [_supported(slot) for slot in plan.slots]
+        if not any(quoted):
+            return None
+        lines = [line for slot, values in zip(plan.slots, quoted, strict=True) for line in values or [_gap(slot)]]
+        return "\n".join(dict.fromkeys(lines))
+
+
+def _gap(slot: Slot) -> str:
+    return f"(Nothing found on: {slot.need})"
+
+
+def _weights(slot: Slot) -> dict[str, float]:
+    return rarity(keywords(slot.need), slot.counts.values())
+
+
+def _supported(slot: Slot) -> list[str]:
+    weights = _weights(slot)
+    statements = [(fact.value, fact.sources[0].match) for fact in slot.facts if not fact.value.endswith("?")]
+    scored = [(value, score(match, weights)) for value, match in statements if coverage(match, weights) >= _ENOUGH]
+    return [value for value, strength in scored[:_MOST_QUOTED] if strength >= _CLOSE * scored[0][1]]
+
+
+def as_reply(question: str, quote: Quote) -> Quote:
+    """Match a direct reply as memory would: as the line after the question."""
+    asked = Line(row=1, line=1, chat="", speaker="", text=question)
+    reply = Line(row=2, line=2, chat="", speaker=quote.speaker, text=quote.text)
+    found = Memory(lines=[asked, reply]).search(Query(keywords=keywords(question)))
+    return quote.model_copy(update={"match": next((q.match for q in found.quotes if q.line == 2), quote.match)})
+
+
+def best_note(question: str, notes: list[str]) -> str | None:
+    """The note that has most of the question's keywords, if it has enough of them."""
+    lines = [Line(row=n, line=n, chat="", speaker="", text=note) for n, note in enumerate(notes, 1)]
+    terms = keywords(question)
+    quotes = Memory(lines=lines).search(Query(keywords=terms, window=0, limit=1)).quotes
+    return quotes[0].text if quotes and coverage(quotes[0].match, dict.fromkeys(terms, 1)) >= _ENOUGH else None

@@ -1,0 +1,202 @@
+"""Gives an agent's runtime a connection, a journal and a clock, and starts a node from its folder."""
+
+import asyncio
+import contextlib
+import errno
+import importlib.util
+import inspect
+import math
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+import structlog
+from filelock import FileLock, Timeout
+from pydantic_core import to_jsonable_python
+
+from ..broker import Message
+from ..broker.eventloop import run_loop
+from ..broker.signals import Neighbour, Order, Pause, Peer, Resume, Start
+from .agent import BRIEFING, JOURNAL, Agent, Briefing
+from .journal import Entry, Journal, Past, read_journal
+from .node import Node
+from .runtime import Runtime
+from .thread import Call
+
+DISK_FULL = 3
+"""The exit status of a node that could not write. Restarting it would not help."""
+
+_NOTE_DELIVERED_EVERY = 200
+
+
+class _Clock:
+    """Seconds for which the node has been up and the run not paused."""
+
+    def __init__(self, start: float = 0) -> None:
+        self._before = start
+        self._since: float | None = time.monotonic()
+
+    def now(self) -> float:
+        return round(self._before + (0 if self._since is None else time.monotonic() - self._since), 4)
+
+    def set_paused(self, paused: bool) -> None:
+        self._before, self._since = self.now(), None if paused else time.monotonic()
+
+
+class Host(Node):
+    """A node that runs an agent."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent.briefing, agent.folder)
+        agent.alert = self._alert
+        self._past = Past.of(read_journal(self.folder / JOURNAL))
+        self._runtime = Runtime(agent, self._past)
+        self._journal = Journal(self.folder / JOURNAL)
+        self._clock = _Clock(self._past.now)
+        self._alarm: asyncio.Task[None] | None = None
+        self._alarm_at = math.inf
+        self._sends = 0
+
+    @property
+    def peers(self) -> Mapping[str, Peer]:
+        return self._runtime.neighbours
+
+    def filters(self) -> list[str]:
+        me = self.briefing.node
+        return [self.topics.edge(me, "+"), self.topics.link(me, "+"), self.topics.control(me)]
+
+    def recover(self) -> None:
+        past, self._past = self._past, Past()
+        for sender in past.stored.keys() | past.unnumbered.keys():
+            self.delivery.resume(sender, self.briefing.node, past.stored.get(sender, 0), past.unnumbered[sender])
+        for message in past.undelivered:
+            self.delivery.keep(message)
+        self._flush()
+
+    def store(self, messages: list[Message]) -> None:
+        for message in messages:
+            self._runtime.receive(self._clock.now(), message)
+        self._flush()
+
+    def obey(self, order: Order) -> None:
+        if isinstance(order, Start | Neighbour):
+            self._runtime.obey(self._clock.now(), order)
+            if isinstance(order, Neighbour) and order.peer.gone:
+                self.delivery.outbox.forget(order.node)
+        elif isinstance(order, Pause | Resume):
+            self.status.paused = isinstance(order, Pause)
+            self._clock.set_paused(self.status.paused)
+        else:
+            self.stopping, self.delivery.accepting = True, False
+            self.delivery.probe()
+        self._flush()
+
+    def _flush(self) -> None:
+        """Journal what the runtime has done, and only then let it out."""
+        runtime, status = self._runtime, self.status
+        entries = runtime.take_entries()
+        sends = [entry.message for entry in entries if entry.event == "out" and entry.message]
+        self._sends += len(sends)
+        if self._sends >= _NOTE_DELIVERED_EVERY:  # so that a restart need not hold the whole past in memory
+            entries.append(Entry(event="delivered", t=runtime.now, value=self.delivery.outbox.released()))
+            self._sends = 0
+        if entries:
+            self._journal.write(entries)
+        for message in sends:
+            self.delivery.send(message)
+        for call in runtime.take_calls():
+            self.tasks.create_task(self._call(call))
+        self._set_alarm(math.inf if status.paused or self.stopping else runtime.earliest)
+        status.started, status.notices = runtime.started, runtime.notices
+        if runtime.done > status.done:
+            status.done = runtime.done
+            self.report("done")
+
+    def _set_alarm(self, at: float) -> None:
+        if at != self._alarm_at:
+            if self._alarm:
+                self._alarm.cancel()
+            self._alarm, self._alarm_at = self.tasks.create_task(self._ring(at)) if at < math.inf else None, at
+
+    async def _ring(self, at: float) -> None:
+        while (left := at - self._clock.now()) > 0:
+            await asyncio.sleep(max(left, 0.001))
+        self._alarm, self._alarm_at = None, math.inf
+        self._runtime.expire(self._clock.now())
+        self._flush()
+
+    async def _call(self, call: Call) -> None:
+        value = error = None
+        try:
+            result = call.function() if inspect.iscoroutinefunction(call.function) else asyncio.to_thread(call.function)
+            value = to_jsonable_python(await result, inf_nan_mode="null")
+        except Exception as raised:
+            if _is_disk_full(raised):
+                raise
+            traceback.print_exception(raised)
+            error = f"{type(raised).__name__}: {raised}"
+        if not self.stopping:
+            self._runtime.finish(self._clock.now(), call, value, error)
+            self._flush()
+
+    def _alert(self, state: Literal["waiting", "halted"], reason: str | None) -> None:
+        if getattr(self.status, state) != reason:
+            setattr(self.status, state, reason)
+            self.report(state)
+
+
+def _is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(_is_disk_full, error.exceptions))  # pyright: ignore[reportUnknownMemberType, reportUnknownArgumentType]
+    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return full or getattr(error, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
+
+
+def _import(source: str) -> ModuleType:
+    spec = source.endswith(".py") and importlib.util.spec_from_file_location(f"sociobus_{Path(source).stem}", source)
+    if not (spec and spec.loader):
+        return importlib.import_module(source)
+    sys.path.append(str(Path(source).parent))  # for the modules beside it
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+async def _serve(folder: Path) -> None:
+    briefing = Briefing.model_validate_json((folder / BRIEFING).read_bytes())
+    source, _, name = briefing.agent.rpartition(":")
+    role = getattr(_import(source), name)(briefing, folder)
+    await (role if isinstance(role, Node) else Host(role)).run()
+
+
+def run_node(folder: str | os.PathLike[str]) -> int:
+    """Run the node whose folder this is until its run stops, and return an exit status. It needs nothing else."""
+    folder = Path(folder).resolve()
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
+        ],
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(1))  # between two writes, not in the middle of one
+    try:
+        with FileLock(folder / "lock", blocking=False):
+            run_loop(_serve(folder))
+    except Timeout:
+        print(f"The node {folder.name} is already running. Stop that process first.", file=sys.stderr)
+        return 2
+    except Exception as error:
+        with contextlib.suppress(OSError):
+            traceback.print_exception(error)
+        return DISK_FULL if _is_disk_full(error) else 1
+    return 0

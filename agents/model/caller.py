@@ -1,0 +1,188 @@
+"""Gets one usable reply out of a server, or the reason why there is none. This is the only retry layer."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from pydantic import BaseModel
+
+from . import replies
+from .messages import Attempt, Chat, Completion, Endpoint, Prompt
+from .server import Fatal, Fault, RateLimited, Rejected, Reply, Server, TooLong, Unavailable, Unsupported
+
+_TRIES = 3  # for bad replies, and again for failed requests
+_MOST_SHORTENINGS = 5
+_LONGEST_RATE_WAIT = 900
+_NOTICEABLE_QUEUE = 2.0
+_CHARACTERS_PER_TOKEN = 12  # text has about four; a server that counts far fewer tokens has cut the prompt
+
+Meter = Callable[[Attempt], AbstractContextManager[None]]
+
+
+class Outcome(BaseModel):
+    completion: Completion = Completion()
+    attempts: list[Attempt] = []
+    warnings: list[str] = []
+    cached: bool = False
+
+
+class Caller:
+    """`waiting` hears why calls are held up, and None when they no longer are. `meter` hears of each request."""
+
+    def __init__(
+        self, endpoint: Endpoint, key: str | None, waiting: Callable[[str | None], None], meter: Meter
+    ) -> None:
+        self._endpoint, self._server, self._waiting, self._meter = endpoint, Server(endpoint, key), waiting, meter
+        self._slots = asyncio.Semaphore(endpoint.concurrency)
+        self._next_request = 0.0
+        self._held_up: list[str] = []
+        self._renamed: dict[str, str | None] = {}
+        """Parameters that this server turned down, with the name to use instead, if any."""
+
+    async def complete(self, prompt: Prompt) -> Outcome:
+        """Raises `Fatal` when the run cannot go on. Every other failure is in the outcome."""
+        outcome = Outcome()
+        if problem := replies.schema_problem(prompt.reply_schema or {}):
+            outcome.completion = Completion(error=problem)
+            return outcome
+        with self._held("calls are queued behind the concurrency limit", after=_NOTICEABLE_QUEUE):
+            await self._slots.acquire()
+        try:
+            outcome.completion = await self._insist(prompt, outcome)
+        except Fatal:
+            raise
+        except Unavailable as fault:
+            raise Fatal(str(fault)) from None
+        except Fault as fault:
+            outcome.completion = Completion(error=str(fault))
+        finally:
+            self._slots.release()
+        return outcome
+
+    async def _insist(self, prompt: Prompt, outcome: Outcome) -> Completion:
+        """Ask again, with the reason, while the model's replies are unusable."""
+        messages, correction = list(prompt.messages), list[Chat]()
+        for _ in range(_TRIES):
+            reply = await self._request(messages, correction, prompt.reply_schema, outcome)
+            attempt, text = outcome.attempts[-1], replies.without_reasoning(reply.text)
+            try:
+                return _usable(reply, text, prompt.reply_schema)
+            except replies.BadReply as problem:
+                attempt.problem, attempt.raw = str(problem), (reply.text or reply.refusal or "")[:4000]
+                correction = [
+                    Chat(role="assistant", content=text[:600] or "(nothing)"),
+                    Chat(role="user", content=f"That reply cannot be used: {problem}. Reply again, briefly."),
+                ]
+        return Completion(error=f"no usable reply in {_TRIES} tries: {outcome.attempts[-1].problem}")
+
+    async def _request(
+        self, messages: list[Chat], correction: list[Chat], schema: dict[str, Any] | None, outcome: Outcome
+    ) -> Reply:
+        """Try until the server gives a reply of any quality. `messages` is shortened in place if it must be."""
+        failures = shortenings = 0
+        waited = 0.0
+        while True:
+            await self._turn()
+            parameters = self._parameters(schema)
+            sent = [*messages, *correction]
+            if schema and "response_format" not in parameters:
+                wish = f"{sent[-1].content}\n\nReply with JSON that satisfies this schema: {json.dumps(schema)}"
+                sent[-1] = Chat(role=sent[-1].role, content=wish)
+            try:
+                return await self._attempt(sent, parameters, outcome)
+            except Unsupported as fault:
+                self._adapt(fault.parameter, outcome)
+            except TooLong:
+                shortenings += 1
+                if shortenings > _MOST_SHORTENINGS or not (shorter := replies.shorten(messages)):
+                    raise
+                messages[:] = shorter
+                outcome.warnings.append("the prompt was too long for the model and was shortened")
+            except RateLimited as fault:
+                seconds = max(fault.seconds if fault.seconds is not None else min(waited + 1, 30), 0.1)
+                waited += seconds
+                if waited > _LONGEST_RATE_WAIT:
+                    raise Fatal(f"rate limited for over {_LONGEST_RATE_WAIT} s: {fault}") from None
+                self._next_request = max(self._next_request, time.monotonic() + seconds)
+                with self._held(f"the server is rate limiting; waiting {seconds:g} s"):
+                    await asyncio.sleep(seconds)
+            except (Fatal, Rejected):
+                raise
+            except Fault:
+                failures += 1
+                if failures == _TRIES:
+                    raise
+                await asyncio.sleep(0.25 * 2**failures)
+
+    async def _attempt(self, sent: list[Chat], parameters: dict[str, Any], outcome: Outcome) -> Reply:
+        outcome.attempts.append(attempt := Attempt())
+        with self._meter(attempt):
+            try:
+                reply = await self._server.request(sent, parameters)
+            except Fault as fault:
+                attempt.problem, attempt.billed = str(fault), type(fault) is Fault
+                raise
+            attempt.prompt_tokens, attempt.completion_tokens = reply.prompt_tokens, reply.completion_tokens
+        characters = sum(len(message.content) for message in sent)
+        if reply.prompt_tokens and characters > 2000 and characters > reply.prompt_tokens * _CHARACTERS_PER_TOKEN:
+            outcome.warnings.append("the server counted far fewer tokens than were sent; it may be truncating prompts")
+        return reply
+
+    async def _turn(self) -> None:
+        """Wait as long as the rate limit, ours or the server's, asks."""
+        start = max(self._next_request, time.monotonic())
+        self._next_request = start + (60 / rate if (rate := self._endpoint.calls_per_minute) else 0)
+        if (wait := start - time.monotonic()) > 0:
+            with self._held("calls are waiting for the rate limit", after=_NOTICEABLE_QUEUE):
+                await asyncio.sleep(wait)
+
+    def _parameters(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+        wanted = {
+            "temperature": self._endpoint.temperature,
+            "max_tokens": self._endpoint.max_tokens,
+            "response_format": schema and {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}},
+        }
+        return {
+            name: value
+            for usual, value in wanted.items()
+            if value not in (None, {}) and (name := self._renamed.get(usual, usual))
+        }
+
+    def _adapt(self, parameter: str, outcome: Outcome) -> None:
+        usual = "max_tokens" if parameter == "max_completion_tokens" else parameter
+        if self._renamed.get(usual, usual) == parameter:  # else a call beside this one has adapted already
+            self._renamed[usual] = instead = "max_completion_tokens" if parameter == "max_tokens" else None
+            change = f"sent as {instead}" if instead else "left out"
+            outcome.warnings.append(f"the server refused {parameter}, so it is {change}")
+
+    @contextmanager
+    def _held(self, reason: str, after: float = 0) -> Generator[None]:
+        """Report a hold-up that lasts longer than `after` seconds."""
+        reported: list[str] = []
+
+        def report() -> None:
+            reported.append(reason)
+            self._held_up.append(reason)
+            self._waiting(self._held_up[0])
+
+        timer = asyncio.get_running_loop().call_later(after, report)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if reported:
+                self._held_up.remove(reason)
+                self._waiting(self._held_up[0] if self._held_up else None)
+
+
+def _usable(reply: Reply, text: str, schema: dict[str, Any] | None) -> Completion:
+    if reply.refusal:
+        raise replies.BadReply("it was a refusal")
+    if reply.cut_off:
+        raise replies.BadReply("it was cut off at the token limit")
+    if not text:
+        raise replies.BadReply("it was empty")
+    return Completion(text=text, value=replies.parse(text, schema) if schema else None)

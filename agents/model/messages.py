@@ -1,0 +1,91 @@
+"""What agents and the model node say to each other, and what the model node records."""
+
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ...broker import Body
+from ...broker.messages import first_problem
+from ..conversation import Conversation, NoReply
+
+T = TypeVar("T", bound=BaseModel)
+
+
+class Endpoint(BaseModel):
+    """One `[models.NAME]` table of a scenario."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    model: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+    temperature: float | None = Field(default=None, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    timeout: float = Field(default=300, gt=0)
+    concurrency: int = Field(default=8, ge=1)
+    calls_per_minute: float | None = Field(default=None, gt=0)
+    input_price: float | None = Field(default=None, ge=0)
+    output_price: float | None = Field(default=None, ge=0)
+
+
+class Chat(BaseModel):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Prompt(Body):
+    """A request to a model node. With `reply_schema`, the reply is JSON that satisfies it."""
+
+    messages: list[Chat] = Field(min_length=1)
+    reply_schema: dict[str, Any] | None = None
+
+
+class Completion(Body):
+    """A model node's reply: `text`, and `value` where there was a schema; or else `error`."""
+
+    text: str | None = None
+    value: Any = None
+    error: str | None = None
+
+
+class Attempt(BaseModel):
+    """One request to the server. Tokens are null where the server did not count them."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    problem: str | None = None
+    raw: str | None = None
+    """The server's own text, kept when it was not usable."""
+    billed: bool = True
+    """False when the server turned the request away without running the model."""
+
+
+class ModelCall(Body):
+    """The model node's note on one prompt."""
+
+    node: str
+    attempts: list[Attempt] = []
+    warnings: list[str] = []
+    error: str | None = None
+    cached: bool = False
+
+
+class ModelFailed(Exception):
+    """The model gave no usable reply. The model node has recorded why."""
+
+
+async def consult(
+    talk: Conversation, model: str, system: str, user: str, reply: type[T], schema: dict[str, Any] | None = None
+) -> T:
+    """Ask the model node `model` for a `reply`. A narrower `schema` may replace the type's own."""
+    messages = [Chat(role="system", content=system), Chat(role="user", content=user)]
+    prompt = Prompt(messages=messages, reply_schema=schema or reply.model_json_schema())
+    try:
+        completion = await talk.request(model, prompt, Completion)
+        if completion.error is not None:
+            raise ModelFailed(completion.error)
+        return reply.model_validate(completion.value)
+    except NoReply as error:
+        raise ModelFailed(str(error)) from None
+    except ValidationError as error:
+        raise ModelFailed(first_problem(error)) from None

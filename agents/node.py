@@ -1,0 +1,112 @@
+"""What every process on the bus does: connect, report its status, obey the launcher and store what arrives."""
+
+import asyncio
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+
+import structlog
+
+from ..broker import Login, Malformed, Message
+from ..broker.connection import Connected, Connection, Packet
+from ..broker.delivery import Delivery
+from ..broker.signals import HEARTBEAT, ORDERS, WILL, Order, Peer, Status
+from ..broker.topics import LAUNCHER, RECORDER, Topics, parse
+from .agent import LOGIN, Briefing
+
+log = structlog.get_logger()
+
+
+class Node(ABC):
+    """The part that an agent's host and the recorder share."""
+
+    def __init__(self, briefing: Briefing, folder: Path) -> None:
+        self.briefing, self.folder = briefing, folder
+        self.status = Status()
+        self.stopping = False
+        login = Login.model_validate_json((folder / LOGIN).read_bytes())
+        self.topics = Topics(login.run)
+        will = Packet(self.topics.status(briefing.node), self._status_message(WILL))
+        self.connection = Connection(login, self.filters(), will)
+        self.delivery = Delivery(briefing.node, self.topics, self.connection, briefing.limits, self._numbered)
+        self.tasks = asyncio.TaskGroup()
+
+    @property
+    @abstractmethod
+    def peers(self) -> Mapping[str, Peer]: ...
+
+    @abstractmethod
+    def filters(self) -> list[str]: ...
+
+    @abstractmethod
+    def recover(self) -> None:
+        """Pick up whatever an earlier process left in the folder."""
+
+    @abstractmethod
+    def store(self, messages: list[Message]) -> None:
+        """Keep these messages for good. They are acknowledged afterwards."""
+
+    @abstractmethod
+    def obey(self, order: Order) -> None: ...
+
+    def overhear(self, packet: Packet) -> None:  # noqa: B027 (only the recorder listens)
+        """A control or status message has gone by."""
+
+    async def run(self) -> None:
+        """Serve until the launcher says stop and the recorder has everything that this node sent."""
+        try:
+            async with self.connection, self.tasks:
+                self.tasks.create_task(self._beat())
+                try:
+                    self.recover()
+                    await self._read()
+                finally:
+                    self.delivery.close()
+                raise _Stopped
+        except* _Stopped:
+            pass
+
+    def report(self, kind: str) -> None:
+        self.connection.publish(self.topics.status(self.briefing.node), self._status_message(kind))
+
+    async def _read(self) -> None:
+        async for packet in self.connection:
+            if isinstance(packet, Connected):
+                log.info("connected")
+                self.report("ready")
+                self.delivery.probe()
+            elif parse(packet.topic).channel in ("control", "status"):
+                self.overhear(packet)
+                if packet.topic == self.topics.control(self.briefing.node):
+                    self._hear_order(packet.payload)
+            elif messages := self.delivery.receive(packet):
+                self.store(messages)
+            if self.stopping and RECORDER not in self.delivery.outbox.behind():
+                return
+
+    def _hear_order(self, payload: bytes) -> None:
+        try:
+            message = Message.decode(payload, LAUNCHER, self.briefing.node, self.briefing.limits)
+            order = ORDERS[message.kind].read(message)
+        except (Malformed, KeyError) as error:
+            log.warning("order skipped", reason=repr(error))
+        else:
+            self.obey(order)
+            self.report(HEARTBEAT)
+
+    async def _beat(self) -> None:
+        while True:
+            await asyncio.sleep(self.briefing.heartbeat)
+            self.report(HEARTBEAT)
+
+    def _status_message(self, kind: str) -> bytes:
+        message = Message(kind=kind, body=self.status.model_dump(exclude_defaults=True), id=secrets.token_hex(8))
+        return message.encode(self.briefing.limits)
+
+    def _numbered(self, peer: str) -> bool:
+        return peer in self.peers and not (self.peers[peer].plain or self.peers[peer].gone)
+
+
+class _Stopped(Exception):
+    """Ends the task group."""

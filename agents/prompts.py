@@ -1,0 +1,15 @@
+"""A role's prompts: text files beside it, which a scenario can override by name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+
+
+class Prompts:
+    def __init__(self, folder: Path, overrides: Mapping[str, str]) -> None:
+        self._folder, self._overrides = folder, overrides
+
+    def __call__(self, name: str, /, **values: object) -> str:
+        """The prompt `name` with each `$value` filled in."""
+        text = self._overrides.get(name) or (self._folder / f"{name}.txt").read_text(encoding="utf-8")
+        return Template(text).safe_substitute(values).strip()

@@ -1,0 +1,129 @@
+"""The envelope that every payload has, the typed bodies inside it, and the limits on both."""
+
+import re
+from typing import Annotated, Any, ClassVar, Self, cast
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import PydanticSerializationError, from_json
+
+VERSION = 1
+
+
+class Malformed(ValueError):
+    """A payload is not a message, or is over a limit."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """One line for a validation error."""
+    problem = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
+
+
+class Limits(BaseModel):
+    """What a single message may cost its reader."""
+
+    max_message_bytes: int = Field(default=4 * 2**20, ge=2**14)
+    max_json_depth: int = Field(default=64, ge=16, le=190)  # the JSON parser itself stops at 200
+
+    def check_size(self, payload: bytes) -> None:
+        if len(payload) > self.max_message_bytes:
+            raise Malformed(f"{len(payload)} bytes is over max_message_bytes = {self.max_message_bytes}")
+
+    def check_depth(self, payload: bytes, value: object) -> None:
+        if payload.count(b"{") + payload.count(b"[") > self.max_json_depth and _depth(value) > self.max_json_depth:
+            raise Malformed(f"JSON is nested deeper than max_json_depth = {self.max_json_depth}")
+
+
+def _depth(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(cast("dict[str, object]", value).values())
+    return 1 + max(map(_depth, cast("list[object]", value)), default=0) if isinstance(value, list) else 0
+
+
+def _null_is_empty(body: object) -> object:
+    return {} if body is None else body
+
+
+class Message(BaseModel):
+    """A payload, and the sender and receiver that its topic names. A note in a node's log has no receiver."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    v: int = Field(default=VERSION, description="Version of the envelope.")
+    kind: str = Field(min_length=1, max_length=200, description="Which body this is.")
+    body: Annotated[dict[str, Any], BeforeValidator(_null_is_empty)] = {}
+    conversation: str | None = Field(default=None, max_length=2000, description="A reply repeats it.")
+    id: str | None = Field(default=None, max_length=2000)
+    cause: str | None = Field(default=None, max_length=2000, description="Id of the message that led to this one.")
+    seq: int | None = Field(default=None, description="Number on this edge. Invited logins leave it out.")
+    within: float | None = Field(default=None, description="Seconds for which the sender will wait.")
+    last: bool | None = Field(default=None, description="The sender will say no more in this conversation.")
+    sender: str = ""
+    to: str | None = None
+
+    def encode(self, limits: Limits) -> bytes:
+        try:
+            payload = self.__pydantic_serializer__.to_json(self, exclude={"sender", "to"}, exclude_none=True)
+        except PydanticSerializationError as error:
+            raise Malformed(str(error)) from None
+        limits.check_size(payload)
+        limits.check_depth(payload, [self.body])
+        return payload
+
+    @classmethod
+    def decode(cls, payload: bytes, sender: str, to: str | None, limits: Limits) -> Self:
+        """Read a payload. Text that does not open a JSON object is something said."""
+        limits.check_size(payload)
+        payload = payload.removeprefix(b"\xef\xbb\xbf").strip()
+        if not payload:
+            raise Malformed("the payload is empty")
+        try:
+            if not payload.startswith(b"{"):
+                return cls(kind=Say.kind, body={"text": payload.decode()}, sender=sender, to=to)
+            fields = from_json(payload, allow_inf_nan=False)
+        except ValueError as error:
+            raise Malformed(f"neither a JSON object nor UTF-8 text: {error}") from None
+        limits.check_depth(payload, fields)
+        try:
+            message = cls.model_validate(fields | {"sender": sender, "to": to})
+        except ValidationError as error:
+            raise Malformed(first_problem(error)) from None
+        if message.v > VERSION:
+            raise Malformed(f"envelope version {message.v} is newer than {VERSION}")
+        return message
+
+
+class Body(BaseModel):
+    """The typed content of a message. A subclass named `YourTurn` has the kind `your_turn`."""
+
+    __slots__ = ("_envelope",)
+    model_config = ConfigDict(frozen=True)
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "kind" not in cls.__dict__:
+            cls.kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    @classmethod
+    def read(cls, message: Message) -> Self:
+        try:
+            body = cls.model_validate(message.body)
+        except ValidationError as error:
+            raise Malformed(f"not a valid {cls.kind}: {first_problem(error)}") from None
+        object.__setattr__(body, "_envelope", message)
+        return body
+
+    @property
+    def envelope(self) -> Message:
+        """The message that this body arrived in. Its `sender` is vouched for by the broker."""
+        return object.__getattribute__(self, "_envelope")
+
+    def enclose(self, **envelope: Any) -> Message:
+        return Message(kind=self.kind, body=self.model_dump(mode="json"), **envelope)
+
+
+class Say(Body):
+    """Something said in plain words."""
+
+    text: str

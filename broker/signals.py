@@ -1,0 +1,68 @@
+"""What the launcher and the nodes tell each other on the `control` and `status` topics.
+
+Orders are idempotent and each status is a whole state, so the launcher repeats an order until a status shows it.
+"""
+
+from pydantic import BaseModel
+
+from .messages import Body
+
+
+class Start(Body):
+    """Begin a phase. `number` counts the run's phases from 1."""
+
+    phase: str
+    number: int
+
+
+class Pause(Body):
+    """Stop the clock that deadlines run on. Messages keep flowing."""
+
+
+class Resume(Body):
+    """Start that clock again."""
+
+
+class Peer(BaseModel):
+    """What a node knows of a neighbour."""
+
+    role: str
+    plain: bool = False
+    """An invited MQTT client, which neither numbers nor acknowledges messages."""
+    gone: bool = False
+    """It kept crashing, and nobody should wait for it."""
+
+
+class Neighbour(Body):
+    """A neighbour has come or gone. `number` counts such notices to this node from 1."""
+
+    node: str
+    peer: Peer
+    number: int
+
+
+class Stop(Body):
+    """Finish the trace and exit."""
+
+
+Order = Start | Pause | Resume | Neighbour | Stop
+ORDERS: dict[str, type[Order]] = {order.kind: order for order in (Start, Pause, Resume, Neighbour, Stop)}
+
+
+class Status(BaseModel):
+    """The body of every status message. Its kinds are `ready`, `done`, `waiting`, `halted` and `heartbeat`."""
+
+    started: int = 0
+    """How many phases the node has started."""
+    done: int = 0
+    """In how many it has finished its own work."""
+    notices: int = 0
+    paused: bool = False
+    waiting: str | None = None
+    """Why the run's deadlines should stop for now."""
+    halted: str | None = None
+    """Why the run cannot go on."""
+
+
+HEARTBEAT = "heartbeat"
+WILL = "lost"

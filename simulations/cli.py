@@ -1,0 +1,144 @@
+"""The `sociobus` command. Each subcommand imports what it needs, so that a node's process stays small."""
+
+import json
+import sys
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from .errors import InputError, hint
+from .registry import DEFAULT
+
+if TYPE_CHECKING:
+    from .folder import Run
+
+app = typer.Typer(
+    help="Simulate people and their agents as processes on a social graph.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Folder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a key of the scenario.")]
+Seed = Annotated[int | None, Option(help="The seed of every random choice.")]
+Model = Annotated[str | None, Option(metavar="NAME", help="Use a model: one in the scenario, or at OPENAI_BASE_URL.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default a new one under runs/.")]
+Broker = Annotated[str | None, Option(metavar="auto|embedded|mosquitto", help="auto takes Mosquitto if it is on PATH.")]
+Pace = Annotated[float, Option(metavar="SECONDS", help="Wait this long before each message, for watching.")]
+Hold = Annotated[bool, Option("--hold", help="Keep the nodes up after the work is done, until Ctrl-C.")]
+
+
+def _exit(ended: "Run") -> None:
+    raise typer.Exit(0 if ended.status == "finished" else 1)
+
+
+@app.command()
+def run(
+    scenario: Annotated[str, Argument(help="A TOML file or a bundled name.")] = DEFAULT,
+    overrides: Set = None,
+    seed: Seed = None,
+    model: Model = None,
+    out: Out = None,
+    broker: Broker = None,
+    pace: Pace = 0,
+    hold: Hold = False,
+) -> None:
+    """Run a scenario."""
+    from .commands import run
+    from .loading import parse_overrides
+
+    settings, broker = parse_overrides(overrides or ()), broker or "auto"
+    _exit(run(scenario, settings, seed=seed, model=model, out=out, broker=broker, pace=pace, hold=hold, show=True))
+
+
+@app.command()
+def ask(
+    chats: Annotated[Path, Argument(help="A chat file: CSV, TSV or JSON Lines.")],
+    question: str,
+    asker: Annotated[str, Option("--as", metavar="NAME", help="The person who asks.")],
+    overrides: Set = None,
+    seed: Seed = None,
+    model: Model = None,
+    out: Out = None,
+    broker: Broker = None,
+    pace: Pace = 0,
+    hold: Hold = False,
+) -> None:
+    """Put one question to the network in a chat file."""
+    from .commands import ask
+    from .loading import parse_overrides
+
+    options = {"seed": seed, "model": model, "out": out, "broker": broker or "auto", "pace": pace, "hold": hold}
+    _exit(ask(chats, asker, question, parse_overrides(overrides or ()), show=True, **options))
+
+
+@app.command()
+def resume(folder: Folder, overrides: Set = None, broker: Broker = None, hold: Hold = False) -> None:
+    """Carry on with a run that stopped early."""
+    from .commands import resume
+    from .loading import parse_overrides
+
+    _exit(resume(folder, parse_overrides(overrides or ()), broker=broker, hold=hold, show=True))
+
+
+@app.command()
+def scenarios(name: Annotated[str | None, Argument(help="Print this one as a file to edit.")] = None) -> None:
+    """List the bundled scenarios, or print one."""
+    from .registry import scenarios
+
+    bundled = scenarios()
+    if name is None:
+        for known, text in bundled.items():
+            print(f"{known:<10} {tomllib.loads(text)['description']}")
+    elif name in bundled:
+        print(bundled[name], end="")
+    else:
+        raise InputError(f"There is no bundled scenario {name!r}.{hint(name, bundled)}")
+
+
+@app.command()
+def invite(
+    folder: Folder,
+    node: Annotated[str, Argument(metavar="ID", help="The newcomer's node id.")],
+    knows: Annotated[str, Option(metavar="A,B", help="The node ids of its neighbours.")] = "",
+    observer: Annotated[bool, Option("--observer", help="Let it read every topic of the run.")] = False,
+) -> None:
+    """Print a login, as JSON, with which any MQTT client can join a live run."""
+    from .invitations import invite
+
+    print(json.dumps(invite(folder, node, [other.strip() for other in knows.split(",") if other.strip()], observer)))
+
+
+@app.command()
+def node(folder: Annotated[Path, Argument(metavar="DIR", help="A node's folder, under a run's nodes/.")]) -> None:
+    """Run one node from nothing but its folder."""
+    from ..agents import run_node
+    from ..agents.agent import BRIEFING, LOGIN
+
+    for name in (BRIEFING, LOGIN):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder} is not a node's folder: it has no {name}. Name one under a run's nodes/.")
+    raise typer.Exit(run_node(folder))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")  # a name in another script must not crash a narrow terminal
+    try:
+        app(prog_name="sociobus")
+    except InputError as error:
+        print("sociobus:", " ".join(str(error).splitlines()), file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print("sociobus:", error, file=sys.stderr)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

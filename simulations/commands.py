@@ -1,0 +1,179 @@
+"""Running a simulation from Python. The command line calls these too."""
+
+import contextlib
+import os
+import re
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+
+from ..agents import Briefing
+from ..agents.agent import BRIEFING
+from ..broker.eventloop import run_loop
+from ..broker.storage import replace
+from .errors import InputError
+from .folder import Run, RunInfo
+from .launcher import Launcher, Watcher
+from .loading import load, resolve
+from .registry import DEFAULT
+from .scenario import Scenario
+from .staging import choose_broker, model_content, stage
+from .summary import summarise
+from .terminal import Terminal
+
+PathLike = str | os.PathLike[str]
+
+_MAY_CHANGE = re.compile(
+    r"budget(\.\w+)?|offline|silence|max_restarts"
+    r"|models\..+\.(base_url|api_key_env|timeout|concurrency|calls_per_minute|input_price|output_price)"
+)
+
+
+def run(
+    scenario: PathLike = DEFAULT,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    seed: int | None = None,
+    model: str | None = None,
+    out: PathLike | None = None,
+    broker: str = "auto",
+    pace: float = 0,
+    hold: bool = False,
+    show: bool = False,
+) -> Run:
+    """Run a scenario file or a bundled one to its end. `settings` override its keys, as `--set` does.
+
+    Bad input raises `InputError`. Any other trouble is in the run's `status`. `show` prints as the command does.
+    """
+    if not 0 <= pace < float("inf"):
+        raise InputError("--pace is a number of seconds, 0 or more.")
+    flags = {key: value for key, value in {"seed": seed, "model": model}.items() if value is not None}
+    loaded = load(scenario, {**(settings or {}), **flags})
+    staged = stage(loaded, Path(out) if out else None, choose_broker(broker), pace)
+    with _locked(staged), interruptions() as interrupts:
+        return drive(staged, staged.info, loaded, interrupts, hold=hold, show=show)
+
+
+def ask(chats: PathLike, asker: str, question: str, settings: Mapping[str, Any] | None = None, **options: Any) -> Run:
+    """Put one question to the network in a chat file. The options are those of `run`."""
+    questions = [{"id": "q1", "asker": asker, "question": question}]
+    return run(DEFAULT, {**(settings or {}), "chats": str(chats), "questions": questions}, **options)
+
+
+def resume(
+    folder: Run | PathLike,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    broker: str | None = None,
+    hold: bool = False,
+    show: bool = False,
+) -> Run:
+    """Carry on with a run that stopped early or whose launcher was killed. One that has ended is left as it is."""
+    stored = folder if isinstance(folder, Run) else Run(folder)
+    if stored.status in ("finished", "failed"):
+        if show:
+            print(f"{stored.folder} has {stored.status}; there is nothing to resume.")
+        return stored
+    with _locked(stored), interruptions() as interrupts:
+        info, scenario = reopen(stored, settings or {}, broker)
+        return drive(stored, info, scenario, interrupts, hold=hold, show=show)
+
+
+def reopen(stored: Run, settings: Mapping[str, Any], broker: str | None) -> tuple[RunInfo, Scenario]:
+    """Apply the few changes that leave the experiment the same."""
+    info = stored.info
+    for key in settings:
+        if not _MAY_CHANGE.fullmatch(key):
+            raise InputError(
+                f"--set {key}: that cannot change in mid-run. budget, offline, silence and max_restarts can, and so can"
+                " a model's base_url, api_key_env, timeout, concurrency, calls_per_minute and prices."
+            )
+    named = {model["name"]: {"model": model["name"]} for model in info.models.values()}
+    keys = info.scenario | {"models": named | info.scenario["models"]}
+    scenario = resolve(keys, settings, Path(), str(stored.folder / "run.json"))
+    for node, model in info.models.items():
+        info.models[node] = model_content(scenario, model["name"], model["endpoint"]["base_url"])
+        briefing = Briefing.model_validate_json((stored.node(node) / BRIEFING).read_bytes())
+        briefing.content = info.models[node]
+        replace(stored.node(node) / BRIEFING, briefing.model_dump_json())
+    fallback = "auto" if info.broker.kind == "mosquitto" else info.broker.kind
+    info.broker.kind = choose_broker(broker or fallback)
+    info.scenario, info.status, info.reason = scenario.model_dump(mode="json"), "starting", None
+    _forget_processes(info)
+    return info, scenario
+
+
+def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[], int], hold: bool, show: bool) -> Run:
+    terminal, began = Terminal(staged, info) if show else None, time.monotonic()
+
+    def conclude() -> None:
+        summary = summarise(staged, info, stopped=info.reason is not None)
+        staged.save(summary)
+        if terminal and info.status != "holding" and info.reason is None:
+            terminal.results(summary)
+        info.status = summary.status
+
+    def holding() -> None:
+        conclude()
+        if terminal:
+            terminal.notice(f"Holding until Ctrl-C. To join in: sociobus invite {staged.folder} ID --knows NODE")
+
+    launcher = Launcher(staged, info, scenario, terminal or Watcher(), interrupts, holding if hold else None)
+    try:
+        # In a thread of its own, so that it also works where an event loop is running, as in a notebook.
+        with ThreadPoolExecutor(1) as pool:
+            launched = pool.submit(run_loop, launcher.launch())
+            while wait([launched], timeout=0.2).not_done:
+                pass
+            info.reason = launched.result()
+    except OSError as error:
+        info.reason = f"{error.strerror}{f' ({error.filename})' if error.filename else ''}."
+    finally:
+        if terminal:
+            terminal.close()
+    info.seconds = round(info.seconds + time.monotonic() - began, 2)
+    _forget_processes(info)
+    try:
+        conclude()
+        staged.save(info)
+    except OSError as error:
+        info.status, info.reason = "stopped", info.reason or f"Cannot write the results: {error.strerror}."
+        with contextlib.suppress(OSError):
+            staged.save(info)
+    if terminal:
+        terminal.ending(info)
+    return staged
+
+
+def _forget_processes(info: RunInfo) -> None:
+    for process in (info.broker, *info.nodes.values()):
+        process.pid = None
+
+
+@contextlib.contextmanager
+def _locked(stored: Run) -> Generator[None]:
+    try:
+        lock = stored.lock().acquire()
+    except Timeout:
+        raise InputError(f"{stored.folder} is running now. Stop its launcher first, or let it finish.") from None
+    with lock:
+        yield
+
+
+@contextlib.contextmanager
+def interruptions() -> Generator[Callable[[], int]]:
+    """Counts SIGINT and SIGTERM instead of dying of them."""
+    received: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    try:
+        yield lambda: len(received)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,96 @@
+"""Asking a live run for a login. Requests are files in its folder, so whoever owns the run can make them."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ..broker.permissions import Permissions
+from ..broker.storage import replace
+from ..broker.topics import NODE_ID, RESERVED_IDS, Topics
+from .errors import InputError, hint
+from .folder import BrokerInfo, Run
+
+_FOLDER = "invitations"
+
+
+class Invitation(BaseModel):
+    node: str
+    knows: list[str] = []
+    observer: bool = False
+
+    def check(self, table: Permissions) -> None:
+        if not NODE_ID.fullmatch(self.node):
+            raise InputError(f"{self.node!r} is not a node id. Use up to 64 of a-z, 0-9, _ and -.")
+        if self.node in table.accounts or self.node in RESERVED_IDS:
+            raise InputError(f"The id {self.node!r} is taken in this run. Choose another.")
+        nodes = [node for node, account in table.accounts.items() if account.access in ("node", "guest", "observer")]
+        for other in self.knows:
+            if other not in nodes:
+                raise InputError(f"--knows: this run has no node {other!r}.{hint(other, nodes)}")
+
+    def login(self, table: Permissions, broker: BrokerInfo) -> dict[str, Any]:
+        topics = Topics(table.run)
+        return table.login(self.node, broker.host, broker.port).model_dump(exclude={"v", "run"}) | {
+            "inbox": topics.everything if self.observer else topics.edge(self.node, "+"),
+            "outboxes": {other: topics.edge(other, self.node) for other in self.knows},
+        }
+
+
+class _Reply(BaseModel):
+    login: dict[str, Any] | None = None
+    error: str | None = None
+
+
+def invite(
+    run: Run | str | os.PathLike[str], node: str, knows: Iterable[str] = (), observer: bool = False
+) -> dict[str, Any]:
+    """A login for a plain MQTT client, with an edge to each node in `knows`. It works by the time this returns."""
+    run = run if isinstance(run, Run) else Run(run)
+    status = run.status
+    request = run.folder / _FOLDER / f"{secrets.token_hex(8)}.request"
+    request.parent.mkdir(exist_ok=True)
+    answer = request.with_suffix(".reply")
+    try:
+        replace(request, Invitation(node=node, knows=list(knows), observer=observer).model_dump_json())
+        while not answer.exists():
+            if not run.is_live():
+                state = f"is {status}" if status in ("finished", "stopped", "failed") else "has no launcher"
+                raise InputError(f"{run.folder} {state}. Invite to a live run; --hold keeps one up.")
+            time.sleep(0.02)
+        reply = _Reply.model_validate_json(answer.read_bytes())
+    finally:
+        request.unlink(missing_ok=True)
+        answer.unlink(missing_ok=True)
+    if reply.login is None:
+        raise InputError(reply.error)
+    return reply.login
+
+
+class Desk:
+    """The launcher's side. `admit` changes the run; `admitted` gives the login once the change has taken effect."""
+
+    def __init__(
+        self, run: Run, admit: Callable[[Invitation], None], admitted: Callable[[Invitation], dict[str, Any] | None]
+    ) -> None:
+        self._folder, self._admit, self._admitted = run.folder / _FOLDER, admit, admitted
+        self._pending: dict[Path, Invitation] = {}
+
+    def serve(self) -> None:
+        for answer, invitation in list(self._pending.items()):
+            if login := self._admitted(invitation):
+                replace(answer, _Reply(login=login).model_dump_json())
+                del self._pending[answer]
+        for request in sorted(self._folder.glob("*.request")):
+            answer = request.with_suffix(".reply")
+            try:
+                invitation = Invitation.model_validate_json(request.read_bytes())
+                self._admit(invitation)
+                self._pending[answer] = invitation
+            except (InputError, ValidationError, FileNotFoundError) as error:
+                replace(answer, _Reply(error=str(error)).model_dump_json())
+            request.unlink(missing_ok=True)

@@ -1,0 +1,201 @@
+"""Starts a run's nodes, restarts them and waits. It never decides whose turn it is."""
+
+import asyncio
+import contextlib
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..agents.notes import Failure, Result
+from ..broker import Body, Malformed, Message
+from ..broker.connection import Connected, Connection
+from ..broker.signals import HEARTBEAT, WILL, Status
+from ..broker.topics import LAUNCHER, Topics, parse
+from .folder import Run, RunInfo, Tail, Traced
+from .invitations import Desk, Invitation
+from .processes import Processes
+from .scenario import KEY_VARIABLE, Scenario
+from .supervisor import BROKER, GUEST, OBSERVER, Halt, Supervisor
+
+_STEP = 0.04
+_ECHO_EVERY = 0.5
+_HASTY_STOP = 5.0
+
+
+class Watcher:
+    """Hears how a run is going. This one says nothing."""
+
+    def notice(self, text: str) -> None: ...
+
+    def message(self, message: Traced) -> None: ...
+
+    def progress(self, ready: int, nodes: int, items: int) -> None: ...
+
+
+class Launcher:
+    """`interrupts` counts the user's Ctrl-Cs. `hold`, if given, is called when the work is done; the nodes stay up."""
+
+    def __init__(
+        self,
+        run: Run,
+        info: RunInfo,
+        scenario: Scenario,
+        watcher: Watcher,
+        interrupts: Callable[[], int],
+        hold: Callable[[], None] | None,
+    ) -> None:
+        self._run, self._info, self._scenario, self._watcher = run, info, scenario, watcher
+        self._interrupts, self._hold = interrupts, hold
+        self._topics, self._tail = Topics(info.id), Tail(run)
+        self._unfinished = dict(run.world.items)
+        self._traced = 0
+        self._saved: RunInfo | None = None
+        self._waiting: dict[str, str] = {}
+        self._now = 0.0
+        """Seconds for which the launcher could have heard the nodes. A dead broker or a sleeping laptop stops it."""
+        self._unechoed = self._since_ping = self._admitted_at = 0.0
+        self._connected = False
+        self._stepped = time.monotonic()
+
+    async def launch(self) -> str | None:
+        """Returns why the run stopped early, if it did. No process is left when it returns."""
+        self._follow(show=False)
+        variables = {KEY_VARIABLE, *(endpoint.api_key_env or "" for endpoint in self._scenario.models.values())}
+        with Processes(variables) as processes:
+            self._supervisor = supervisor = Supervisor(
+                self._run, self._info, self._scenario, processes, self._watcher.notice
+            )
+            self._roster = supervisor.roster
+            self._desk = Desk(self._run, self._admit, self._admitted)
+            supervisor.start_broker()
+            login = supervisor.table.login(LAUNCHER, self._info.broker.host, self._info.broker.port)
+            async with Connection(login, [self._topics.status("+")]) as self._connection:
+                self._listening = asyncio.create_task(self._listen())
+                try:
+                    reason = await self._work()
+                    trouble = await self._stop(hasty=reason is not None)
+                    return reason or trouble
+                finally:
+                    self._listening.cancel()
+                    self._follow(show=True)
+
+    async def _work(self) -> str | None:
+        try:
+            await self._until(lambda: self._roster.phase > 0)
+            self._info.status = "running"
+            await self._until(lambda: self._roster.all_done)
+            give_up = self._now + self._scenario.deadline
+            await self._until(lambda: not self._owed() or self._now > give_up)
+            if self._hold:
+                self._hold()
+                self._info.status = "holding"
+                await self._until(lambda: self._interrupts() > 0)
+        except Halt as halt:
+            return str(halt)
+        return None
+
+    async def _until(self, reached: Callable[[], bool]) -> None:
+        while not reached():
+            if self._interrupts():
+                raise Halt("Interrupted.")
+            for node, reason in self._roster.alerts("halted").items():
+                raise Halt(f"Node {node}: {reason}.")
+            await self._step()
+            if self._roster.phase:
+                self._desk.serve()
+
+    async def _stop(self, hasty: bool) -> str | None:
+        """Each node leaves once the recorder has all that it sent, and the recorder last. So the trace is whole."""
+        self._roster.stopping = True
+        interrupts, began, began_listening = self._interrupts(), time.monotonic(), self._now
+        try:
+            while self._roster.members:
+                late = self._now - began_listening > 4 * self._scenario.silence
+                if late or self._interrupts() > interrupts or (hasty and time.monotonic() - began > _HASTY_STOP):
+                    return f"{', '.join(list(self._roster.members)[:5])} did not stop, so the trace may not be whole."
+                await self._step()
+        except Halt as halt:
+            return str(halt)
+        return None
+
+    async def _step(self) -> None:
+        await asyncio.sleep(_STEP)
+        if self._listening.done():
+            raise Halt(f"The launcher lost the broker: {self._listening.exception()}.")
+        self._keep_time()
+        supervisor, roster = self._supervisor, self._roster
+        supervisor.tend(self._traced)
+        if self._connected:
+            supervisor.start_some(self._now)
+        for name in roster.silent(self._now, self._scenario.silence):
+            supervisor.kill_silent(name)
+        for node, order in roster.orders(self._now):
+            self._publish(self._topics.control(node), order)
+        self._follow(show=True)
+        if (waiting := roster.alerts("waiting")) != self._waiting:
+            for node in waiting.keys() - self._waiting.keys():
+                self._watcher.notice(f"Node {node}: {waiting[node]}. Deadlines are paused.")
+            self._waiting = waiting
+        ready = sum(bool(member.status) for member in roster.members.values())
+        self._watcher.progress(ready, len(roster.members), len(self._run.world.items) - len(self._unfinished))
+        if self._info != self._saved:
+            self._run.save(self._info)
+            self._saved = self._info.model_copy(deep=True)
+
+    def _keep_time(self) -> None:
+        """Silence counts against a node only while the launcher's own heartbeat comes back through the broker."""
+        passed = min(time.monotonic() - self._stepped, 0.5)
+        self._stepped = time.monotonic()
+        self._unechoed += passed
+        self._since_ping += passed
+        if self._unechoed < 2 * _ECHO_EVERY:
+            self._now += passed
+        if self._since_ping > _ECHO_EVERY:
+            self._since_ping = 0
+            heartbeat = Message(kind=HEARTBEAT).encode(self._scenario)
+            self._connection.publish(self._topics.status(LAUNCHER), heartbeat)
+        if self._unechoed > max(self._scenario.silence, 5):
+            self._unechoed = 2 * _ECHO_EVERY
+            self._supervisor.kill_silent(BROKER)
+
+    async def _listen(self) -> None:
+        async for packet in self._connection:
+            self._unechoed = 0
+            if isinstance(packet, Connected):
+                self._connected = True
+                continue
+            with contextlib.suppress(Malformed, ValidationError):
+                sender = parse(packet.topic).sender
+                message = Message.decode(packet.payload, sender, None, self._scenario)
+                # A killed process's last status may arrive after its exit has been seen.
+                if message.kind != WILL and sender in self._info.nodes and self._info.nodes[sender].pid:
+                    self._roster.hear(sender, Status.model_validate(message.body), self._now, message.kind == "ready")
+
+    def _publish(self, topic: str, body: Body) -> None:
+        self._connection.publish(topic, body.enclose(id=secrets.token_hex(8)).encode(self._scenario))
+
+    def _follow(self, show: bool) -> None:
+        for message in self._tail.new():
+            self._traced += message.seq is not None
+            ends_item = message.kind in (Result.kind, Failure.kind) and message.to is None
+            if ends_item and self._unfinished.get(message.conversation or "") == message.sender:
+                del self._unfinished[message.conversation or ""]
+            if show:
+                self._watcher.message(message)
+
+    def _owed(self) -> bool:
+        return any(owner in self._roster.members for owner in self._unfinished.values())
+
+    def _admit(self, invitation: Invitation) -> None:
+        invitation.check(self._supervisor.table)
+        self._supervisor.admit(invitation.node, OBSERVER if invitation.observer else GUEST, invitation.knows)
+        self._admitted_at = self._now
+
+    def _admitted(self, invitation: Invitation) -> dict[str, Any] | None:
+        # Mosquitto does not say when it has reloaded, and looks for the signal every tenth of a second.
+        if self._now - self._admitted_at > 0.3 and all(map(self._roster.has_heard_all_notices, invitation.knows)):
+            return invitation.login(self._supervisor.table, self._info.broker)
+        return None

@@ -1,0 +1,89 @@
+"""The settings that every scenario has."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+
+from ..agents.model.ledger import Budget
+from ..agents.model.messages import Endpoint
+from ..broker import Limits
+from .errors import InputError, hint
+from .files import MAX_BYTES
+
+BUNDLED_PREFIX = "sociobus:"
+KEY_VARIABLE = "OPENAI_API_KEY"
+
+
+def _locate(path: Path, info: ValidationInfo) -> Path:
+    """A path in a scenario file starts from that file's folder, and one on the command line from the current one."""
+    if str(path).startswith(BUNDLED_PREFIX):
+        return Path(__file__).parent / str(path).removeprefix(BUNDLED_PREFIX)
+    context: dict[str, Any] = info.context or {}
+    base = Path() if info.field_name in context.get("overridden", ()) else context.get("folder", Path())
+    path = (base / path.expanduser()).absolute()
+    return Path(str(path).replace("\\", "/")) if not path.exists() and os.sep == "/" else path
+
+
+def _locate_class(agent: str, info: ValidationInfo) -> str:
+    source, _, name = agent.rpartition(":")
+    if not source or not name.isidentifier():
+        raise ValueError("write it as FILE.py:Class or module:Class")
+    if source.endswith(".py") and not (source := _locate(Path(source), info)).is_file():
+        raise ValueError(f"there is no file {source}")
+    return f"{source}:{name}"
+
+
+Located = Annotated[Path, AfterValidator(_locate)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class SeatSettings(Settings):
+    """One `[seats.ID]` table."""
+
+    agent: Annotated[str, AfterValidator(_locate_class)] | None = None
+    model: str | None = None
+
+
+class Scenario(Settings, Limits):
+    """Each study extends this with its own keys."""
+
+    study: str
+    name: str
+    description: str = ""
+    seed: int = 0
+
+    model: str | None = None
+    human_model: str | None = None
+    models: dict[str, Endpoint] = {}
+    prompts: Located | None = None
+    budget: Budget = Budget()
+    cache: Located | None = None
+    offline: bool = False
+    seats: dict[str, SeatSettings] = {}
+
+    deadline: float = Field(default=1800, gt=0)
+    silence: float = Field(default=30, gt=0)
+    max_restarts: int = Field(default=3, ge=0)
+    max_file_bytes: int = Field(default=MAX_BYTES, ge=1)
+    max_memory_bytes: int | None = Field(default=None, ge=1)
+
+    def endpoint(self, name: str, last_url: str | None = None) -> Endpoint:
+        """The model of that name in `models`, or else at OPENAI_BASE_URL. Checks that it can be called."""
+        endpoint = self.models.get(name) or Endpoint(model=name)
+        # A table with its own address gets only the key that it names, so that OpenAI's goes to no one else.
+        variable = endpoint.api_key_env or (None if endpoint.base_url else KEY_VARIABLE)
+        url = endpoint.base_url or os.environ.get("OPENAI_BASE_URL") or last_url
+        if url and (urlsplit(url).scheme not in ("http", "https") or "@" in urlsplit(url).netloc):
+            raise InputError(f"The address of model {name!r} must start with http:// or https:// and hold no login.")
+        if variable and not os.environ.get(variable) and not self.offline and (endpoint.api_key_env or not url):
+            remedy = "Set it." if endpoint.api_key_env else "Set it, or OPENAI_BASE_URL for a local server."
+            raise InputError(f"Model {name!r} needs a key in {variable}. {remedy}{hint(name, {*self.models} - {name})}")
+        if self.budget.cost is not None and None in (endpoint.input_price, endpoint.output_price):
+            raise InputError(f"budget.cost needs input_price and output_price in [models.{name}].")
+        return endpoint.model_copy(update={"base_url": url, "api_key_env": variable})

@@ -1,0 +1,134 @@
+"""Writes a new run's folder: a briefing for each node, the permission table, and what only the launcher knows."""
+
+import itertools
+import platform
+import secrets
+from contextlib import closing
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+from ..agents import Briefing
+from ..agents.agent import BRIEFING
+from ..agents.model.ledger import LEDGER, Ledger
+from ..broker import Limits
+from ..broker.backends import HOST, Backend, Kind, find_mosquitto
+from ..broker.permissions import Permissions
+from ..broker.signals import Peer
+from ..broker.storage import replace
+from ..broker.topics import RECORDER, NodeIds
+from .errors import InputError, hint
+from .folder import BrokerInfo, NodeInfo, Run, RunInfo, World
+from .recorder import Recorder
+from .registry import study_named
+from .scenario import Scenario
+from .study import MODEL_ROLE, Cast, Seat
+
+_BYTES_PER_PROCESS = 12 * 2**20
+_MODEL_AGENT = "sociobus.agents.model.role:Model"  # by name, as importing it would import openai
+_PACKAGES = ("sociobus", "aiomqtt", "paho-mqtt", "amqtt", "openai")
+
+
+def choose_broker(name: str) -> Kind:
+    if name == "auto":
+        return "mosquitto" if find_mosquitto() else "embedded"
+    if name == "mosquitto" and not find_mosquitto():
+        raise InputError("Mosquitto is not on PATH. Install it, or use --broker embedded.")
+    if name not in ("mosquitto", "embedded"):
+        raise InputError(
+            f"--broker is auto, embedded or mosquitto, not {name!r}.{hint(name, ['embedded', 'mosquitto'])}"
+        )
+    return name
+
+
+def lay_out(scenario: Scenario) -> Cast:
+    """The whole cast, checked. Nothing is written yet."""
+    cast = Cast(scenario)
+    study_named(scenario.study).cast(scenario, cast)
+    for node, chosen in scenario.seats.items():
+        if node not in cast.seats:
+            raise InputError(f"[seats.{node}]: this scenario has no node {node!r}.{hint(node, cast.seats)}")
+        cast.seats[node].agent = chosen.agent or cast.seats[node].agent
+    for name, node in cast.models.items():
+        cast.seats[node] = Seat(MODEL_ROLE, _MODEL_AGENT, model_content(scenario, name))
+    if scenario.cache and not _ledgers(scenario.cache):
+        raise InputError(f"cache: {scenario.cache} is not the folder of a run that used a model.")
+    needed = len(cast.seats) * _BYTES_PER_PROCESS
+    if needed > (limit := scenario.max_memory_bytes or psutil.virtual_memory().available):
+        raise InputError(
+            f"{len(cast.seats)} processes need about {needed / 2**30:.1f} GiB, and max_memory_bytes (by default what"
+            f" is free) allows {limit / 2**30:.1f}. Use a smaller network, or raise it."
+        )
+    return cast
+
+
+def model_content(scenario: Scenario, name: str, last_url: str | None = None) -> dict[str, object]:
+    endpoint = scenario.endpoint(name, last_url).model_dump()
+    return {"name": name, "endpoint": endpoint, "budget": scenario.budget.model_dump(), "offline": scenario.offline}
+
+
+def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Run:
+    cast = lay_out(scenario)
+    run = Run(_claim(out, scenario.name))
+    table = Permissions.of_graph(secrets.token_hex(4), cast.seats, cast.edges)
+    peers = {node: Peer(role=seat.role) for node, seat in cast.seats.items()}
+    seats = {RECORDER: Seat(RECORDER, f"{Recorder.__module__}:{Recorder.__name__}", {})} | cast.seats
+    for node, seat in seats.items():
+        briefing = Briefing(
+            node=node,
+            role=seat.role,
+            agent=seat.agent,
+            seed=scenario.seed,
+            neighbours=peers if node == RECORDER else {n: peers[n] for n in sorted(table.accounts[node].neighbours)},
+            deadline=scenario.deadline,
+            pace=pace,
+            heartbeat=min(5, scenario.silence / 6),
+            limits=Limits(max_message_bytes=scenario.max_message_bytes, max_json_depth=scenario.max_json_depth),
+            content=seat.content,
+        )
+        run.node(node).mkdir(0o700, parents=True)
+        replace(run.node(node) / BRIEFING, briefing.model_dump_json())
+    for node in cast.models.values():
+        with closing(Ledger(run.node(node) / LEDGER)) as ledger:
+            for earlier in _ledgers(scenario.cache):
+                ledger.copy_replies(earlier)
+    Backend(broker, run.folder / "broker", 0).write(table)
+    run.save(World(phases=cast.phases, items=cast.items, edges=cast.edges, key=cast.key))
+    run.save(
+        RunInfo(
+            id=table.run,
+            scenario=scenario.model_dump(mode="json"),
+            seed=scenario.seed,
+            versions={"python": platform.python_version()} | {package: version(package) for package in _PACKAGES},
+            started=datetime.now().astimezone().isoformat(timespec="seconds"),
+            broker=BrokerInfo(kind=broker, host=HOST, port=0),
+            nodes={node: NodeInfo(role=seat.role) for node, seat in seats.items()},
+            models={node: cast.seats[node].content for node in cast.models.values()},
+        )
+    )
+    return run
+
+
+def _ledgers(cache: Path | None) -> list[Path]:
+    return sorted(cache.glob(f"nodes/*/{LEDGER}")) if cache else []
+
+
+def _claim(out: Path | None, name: str) -> Path:
+    """A private, empty folder."""
+    stem = f"{NodeIds().take(name)}-{datetime.now():%Y%m%d-%H%M%S}"
+    for folder in [out] if out else (Path("runs", f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1)):
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=bool(out))
+            if (folder / "run.json").exists():
+                raise InputError(f"{out} already holds a run. Choose another --out, or: sociobus resume {out}")
+            if any(folder.iterdir()):
+                raise InputError(f"{out} is not empty. Choose a new folder for --out.")
+            (folder / "nodes").mkdir()  # of two launchers with one --out, the second fails here
+            folder.chmod(0o700)
+            return folder
+        except OSError as error:
+            if out or not isinstance(error, FileExistsError) or not folder.exists():
+                raise InputError(f"Cannot use {folder} as the run's folder: {error.strerror}.") from None
+    raise AssertionError

@@ -1,0 +1,111 @@
+"""What a study gives the launcher: a cast before the run, and scores after it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from ..agents import Agent
+from ..broker.topics import NodeIds
+from .errors import InputError, hint
+from .files import read_text
+from .folder import Outcome, Run, Summary, Traced
+from .scenario import Scenario
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+S = TypeVar("S", bound=Scenario)
+MODEL_ROLE = "model"
+
+
+@dataclass
+class Seat:
+    role: str
+    agent: str
+    content: dict[str, Any]
+
+
+class Cast:
+    """A run's nodes, edges and items, as a study lays them out."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.ids = NodeIds()
+        self.seats: dict[str, Seat] = {}
+        self.edges: list[tuple[str, str]] = []
+        self.phases = ["work"]
+        self.items: dict[str, str] = {}
+        """Each item's conversation, and the node that owns it."""
+        self.key: Any = None
+        """What scoring needs, such as the answers. It is kept in the run's folder and reaches no node."""
+        self.models: dict[str, str] = {}
+        """Each model in use, and its node."""
+        self._scenario = scenario
+
+    def seat(self, node: str, role: str, agent: type[Agent], content: BaseModel) -> None:
+        self.seats[node] = Seat(role, f"{agent.__module__}:{agent.__name__}", content.model_dump(mode="json"))
+
+    def item(self, name: str, owner: str) -> str:
+        """Returns the conversation in which `owner` is to log this item's `Result`."""
+        conversation = quote(name, safe="")
+        self.items[conversation] = owner
+        return conversation
+
+    def model(self, node: str, default: str | None) -> str | None:
+        """The model node that this seat is to use, joined to it by an edge. None means rules."""
+        chosen = self._scenario.seats.get(node)
+        name = chosen.model if chosen and chosen.model else default
+        if name in (None, "", "rules"):
+            return None
+        if name not in self.models:
+            self.models[name] = self.ids.take(f"model-{name}")
+        self.edges.append((node, self.models[name]))
+        return self.models[name]
+
+    def prompts(self, defaults: Path) -> dict[str, str]:
+        """The scenario's own versions of the prompts in `defaults`."""
+        folder, known = self._scenario.prompts, [path.name for path in defaults.glob("*.txt")]
+        if folder is None:
+            return {}
+        if not folder.is_dir():
+            raise InputError(f"prompts: there is no folder {folder}.")
+        for path in folder.glob("*.txt"):
+            if path.name not in known:
+                raise InputError(f"{path} replaces no prompt.{hint(path.name, known)} The prompts are in {defaults}.")
+        return {path.stem: read_text(path) for path in folder.glob("*.txt")}
+
+
+@dataclass
+class Scores:
+    items: list[dict[str, Any]]
+    metrics: dict[str, float | None]
+    intervals: dict[str, tuple[float, float] | None] = field(default_factory=dict[str, tuple[float, float] | None])
+
+
+class Study(ABC, Generic[S]):
+    settings: type[S]
+
+    @abstractmethod
+    def cast(self, scenario: S, cast: Cast) -> None:
+        """Read the data and lay out the nodes. Raises `InputError` before anything is written."""
+
+    @abstractmethod
+    def score(self, run: Run, outcomes: Mapping[str, Outcome]) -> Scores:
+        """From the run's folder alone. An item that never ended has no outcome."""
+
+    def describe(self, message: Traced) -> str | None:
+        """A message's line in the terminal's feed, or None to leave it out."""
+        return None if message.to is None else str(message.body.get("text", message.body))
+
+    def show(self, run: Run, summary: Summary, console: "Console") -> None:
+        """Print the results, above the metrics."""
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of the values that are defined. Undefined is None, not 0."""
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if known else None

@@ -1,0 +1,143 @@
+"""Keeps a run's processes alive: the broker, the recorder and the nodes."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable
+
+from ..agents import Briefing
+from ..agents.agent import BRIEFING, JOURNAL, LOG, LOGIN
+from ..agents.host import DISK_FULL
+from ..broker.backends import HOST, TABLE, Backend, free_port
+from ..broker.permissions import Access, Permissions
+from ..broker.signals import Neighbour, Peer
+from ..broker.storage import replace
+from ..broker.topics import RECORDER
+from .folder import TRACE, NodeInfo, Run, RunInfo
+from .processes import Processes
+from .roster import Member, Roster
+from .scenario import Scenario
+from .study import MODEL_ROLE
+
+BROKER = "the broker"  # no node id has a space
+GUEST, OBSERVER = "guest", "observer"
+
+_STARTS_PER_STEP = 32
+
+
+class Halt(Exception):
+    """The run cannot go on for now. It can be resumed."""
+
+
+class Supervisor:
+    def __init__(
+        self, run: Run, info: RunInfo, scenario: Scenario, processes: Processes, tell: Callable[[str], None]
+    ) -> None:
+        self._run, self._info, self._scenario, self._processes, self._tell = run, info, scenario, processes, tell
+        self.table = Permissions.model_validate_json((run.folder / "broker" / TABLE).read_bytes())
+        self.backend = Backend(info.broker.kind, run.folder / "broker", info.broker.port)
+        nodes = [node for node, about in info.nodes.items() if about.role not in (GUEST, OBSERVER) and not about.gone]
+        self.roster = Roster(nodes, run.world.phases, run.world.notices)
+        self._broker = Member(heard=0)
+        self._to_start = deque(nodes)
+        self._silenced: set[str] = set()
+
+    def start_broker(self) -> None:
+        """On the port that it had before, if that is free, so that invited logins outlive a resume."""
+        self._info.broker.port = port = free_port(self._info.broker.port)
+        self.backend = Backend(self.backend.kind, self.backend.folder, port)
+        self.backend.write(self.table)
+        self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
+        modules: set[str] = set()
+        for node in self.roster.members:
+            replace(self._run.node(node) / LOGIN, self.table.login(node, HOST, port).model_dump_json())
+            if self._info.nodes[node].role != MODEL_ROLE:
+                modules.add(Briefing.model_validate_json((self._run.node(node) / BRIEFING).read_bytes()).agent)
+        # A user's module may start threads or read data as it loads, so only ours are loaded before the fork.
+        self._processes.preload(sorted({agent.partition(":")[0] for agent in modules if agent.startswith("sociobus.")}))
+
+    def start_some(self, now: float) -> None:
+        for _ in range(min(len(self._to_start), _STARTS_PER_STEP)):
+            node = self._to_start.popleft()
+            variable = self._info.models.get(node, {}).get("endpoint", {}).get("api_key_env")
+            key = {variable: os.environ[variable]} if variable and variable in os.environ else {}
+            self._info.nodes[node].pid = self._processes.start(node, self._run.node(node), environment=key)
+            self.roster.members[node].heard = now
+
+    def kill_silent(self, name: str) -> None:
+        if name not in self._silenced:
+            self._silenced.add(name)
+            self._processes.kill(name)
+
+    def tend(self, progress: int) -> None:
+        """Restart whatever has exited. `progress` grows as long as the run is getting anywhere."""
+        for name, status in self._processes.exits().items():
+            how = self._how(name, status)
+            if name == BROKER:
+                if self._too_often(self._broker, progress):
+                    raise Halt(f"The broker {how}, {self._broker.crashes} times in a row.{self._last_words(name)}")
+                self._tell(f"The broker {how}. Restarting it.")
+                self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
+                continue
+            self._info.nodes[name].pid = None
+            if status == DISK_FULL:
+                del self.roster.members[name]
+                raise Halt(f"Node {name} could not write: the disk is full.")
+            if status == 0 and self.roster.stopping:
+                del self.roster.members[name]
+            else:
+                self._restart(name, how)
+
+    def admit(self, node: str, access: Access, knows: list[str]) -> None:
+        self.table.add(node, access, knows)
+        self._info.nodes[node] = NodeInfo(role=access)
+        self.backend.write(self.table)
+        if self._info.broker.pid:
+            self.backend.reload(self._info.broker.pid)
+        self._run.world.edges.extend((node, other) for other in knows)
+        self._announce(node, Peer(role=access, plain=True))
+
+    def _restart(self, node: str, how: str) -> None:
+        member, about = self.roster.members[node], self._info.nodes[node]
+        record = self._run.folder / TRACE if node == RECORDER else self._run.node(node) / JOURNAL
+        member.status, member.heard = None, float("inf")
+        if not self._too_often(member, record.stat().st_size if record.exists() else 0):
+            self._tell(f"Node {node} {how}. Restarting it.")
+            about.restarts += 1
+            self._to_start.append(node)
+            return
+        reason = f"Node {node} {how}, {member.crashes} times in a row." if member.crashes > 1 else f"Node {node} {how}."
+        del self.roster.members[node]
+        if about.role in (RECORDER, MODEL_ROLE):
+            raise Halt(reason + self._last_words(node))
+        about.gone = reason + self._last_words(node)
+        self._tell(f"{reason} Going on without it.")
+        self._announce(node, Peer(role=about.role, gone=True))
+
+    def _too_often(self, member: Member, progress: int) -> bool:
+        member.crashes = 1 if progress > member.progress else member.crashes + 1
+        member.progress = progress
+        return member.crashes > self._scenario.max_restarts
+
+    def _announce(self, node: str, peer: Peer) -> None:
+        for other in self.table.accounts[node].neighbours:
+            notices = self._run.world.notices.setdefault(other, [])
+            notices.append(Neighbour(node=node, peer=peer, number=len(notices) + 1))
+        self._run.save(self._run.world)
+
+    def _how(self, name: str, status: int) -> str:
+        if name in self._silenced:
+            self._silenced.remove(name)
+            return f"fell silent for {self._scenario.silence:g} s"
+        if status < 0:
+            return f"was killed ({signal.strsignal(-status)})"
+        return f"crashed with exit status {status}"
+
+    def _last_words(self, name: str) -> str:
+        path = (self.backend.folder if name == BROKER else self._run.node(name)) / LOG
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - 4000, 0))
+            lines = [
+                line for line in file.read().decode(errors="replace").splitlines() if "event=connected" not in line
+            ]
+        return "\n".join([f" The end of {path.relative_to(self._run.folder)}:", *lines[-20:]]) if lines else ""
