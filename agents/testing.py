@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic_core import to_jsonable_python
 
@@ -26,6 +26,7 @@ class Bench:
         self.messages: list[Message] = []
         """Everything that the agents have sent and logged, in order."""
         self.journals: dict[str, list[Entry]] = {}
+        self.briefings: dict[str, Briefing] = {}
         self.now = 0.0
         self._folder, self._seed = folder, seed
         self._runtimes: dict[str, Runtime] = {}
@@ -34,12 +35,14 @@ class Bench:
     def add(
         self, node: str, agent: type[Agent], knows: Iterable[str] = (), content: Mapping[str, Any] | None = None
     ) -> None:
-        briefing = Briefing(
+        """`knows` lists its neighbours, or maps them to their roles. `content` is its briefing's."""
+        roles = cast("Mapping[str, str]", knows) if isinstance(knows, Mapping) else dict.fromkeys(knows, "neighbour")
+        briefing = self.briefings[node] = Briefing(
             node=node,
             role=agent.__name__.lower(),
             agent=f"{agent.__module__}:{agent.__name__}",
             seed=self._seed,
-            neighbours={other: Peer(role="neighbour") for other in knows},
+            neighbours={other: Peer(role=role) for other, role in roles.items()},
             content=dict(content or {}),
         )
         (self._folder / node).mkdir(parents=True, exist_ok=True)

@@ -85,4 +85,6 @@ class Assistant(Agent):
         await inquiry.recurse(request.reach)
         await inquiry.ask_human()
         wanted = [slot for slot in inquiry.plan.slots if any(slot.id == asked.id for asked in request.slots)]
-        await talk.reply(request, Findings(slots=wanted, spent=inquiry.spent, asked=sorted(inquiry.asked)))
+        await talk.reply(
+            request, Findings(slots=wanted, spent=inquiry.spent, asked=dict(sorted(inquiry.asked.items())))
+        )

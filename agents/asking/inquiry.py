@@ -7,7 +7,7 @@ from ..conversation import Conversation, NoReply
 from ..model import ModelFailed
 from .budget import share_out
 from .consensus import KEPT, Comparison, Consensus, line_up
-from .keywords import keywords, mentions
+from .keywords import keywords, mentions, score, telling
 from .memory import Found, Memory, Query
 from .messages import Answer, AssistantBriefing, Findings, Question, Reach, Request, Setback
 from .plan import Fact, Plan, Quote, Slot, evidence
@@ -23,7 +23,7 @@ class Inquiry:
     def __init__(self, talk: Conversation, own: AssistantBriefing, memory: Memory, policy: Policy, plan: Plan) -> None:
         self.plan = plan
         self.spent = 0
-        self.asked: set[str] = set()
+        self.asked: dict[str, int] = {}
         self._talk, self._own, self._memory, self._policy = talk, own, memory, policy
         self._searched: set[tuple[str, str]] = set()
         self._found: dict[str, Found] = {}
@@ -65,7 +65,7 @@ class Inquiry:
         protocol, talk = self._own.protocol, self._talk
         if not protocol.recursion or reach.depth >= protocol.max_depth:
             return
-        self.asked |= {*reach.asked, talk.me}
+        self.asked, depth = dict(reach.asked), reach.depth + 1
         newcomers = sorted(n for n, peer in talk.neighbours.items() if peer.role not in _OWN_CAST and not peer.gone)
         if self.plan.open_slots and (newcomers := [n for n in newcomers if n not in reach.path][: reach.budget]):
             self.spent += len(newcomers)
@@ -73,15 +73,15 @@ class Inquiry:
         needs = {slot.need for slot in self.plan.open_slots}
         while (slots := self.plan.open_slots) and self.spent < reach.budget:
             if not needs >= {slot.need for slot in slots}:  # a new need is worth putting to the same friends
-                needs, self.asked = needs | {slot.need for slot in slots}, {talk.me}
-            candidates = await self._candidates(self.asked | {*reach.path})
+                needs, self.asked = needs | {slot.need for slot in slots}, {}
+            candidates = await self._candidates({*reach.path, *(n for n, at in self.asked.items() if at <= depth)})
             weights = await self._route(candidates) if candidates else None
             if not weights:
                 return
-            deeper = reach.depth + 1 < protocol.max_depth
+            deeper = depth < protocol.max_depth
             shares = share_out(weights, reach.budget - self.spent, len(candidates) - len(weights), deeper)
-            self.asked |= shares.keys()
-            onward = Reach(path=[*reach.path, talk.me], depth=reach.depth + 1, budget=0, asked=sorted(self.asked))
+            self.asked |= dict.fromkeys(shares, depth)
+            onward = Reach(path=[*reach.path, talk.me], depth=depth, budget=0, asked=dict(sorted(self.asked.items())))
             replies = await talk.gather(*(self._request(node, slots, onward, shares[node]) for node in sorted(shares)))
             await self.learn(slot for findings in replies for slot in findings)
 
@@ -125,13 +125,14 @@ class Inquiry:
         }
         sizes = await self._talk.call(dict[str, int], self._memory.sizes) if friends else {}
 
-        def lead(name: str, slot: Slot) -> float:
-            found = self._found.get(slot.id)
-            return mentions(slot.need, name) + (found.leads.get(name, 0) if found else 0)
+        slots = [slot for slot in self.plan.open_slots if slot.id in self._found]
+        weights = {slot.id: telling(self._found[slot.id].keywords, slot.counts.values()) for slot in slots}
 
-        slots = self.plan.open_slots
+        def lead(name: str, slot: Slot) -> float:
+            return mentions(slot.need, name) + score(self._found[slot.id].leads.get(name, {}), weights[slot.id])
+
         candidates = [
-            Candidate(node, name, max(lead(name, slot) for slot in slots), sizes.get(name, 0))
+            Candidate(node, name, max((lead(name, slot) for slot in slots), default=0), sizes.get(name, 0))
             for node, name in friends.items()
         ]
         return sorted(candidates, key=lambda candidate: (-candidate.lead, -candidate.lines, candidate.node))
@@ -146,7 +147,8 @@ class Inquiry:
         request = Request(slots=[slot.bare() for slot in slots], reach=onward.model_copy(update={"budget": budget}))
         findings = await self.attempt("recurse", self._talk.request(friend, request, Findings))
         self.spent += 1 + (min(findings.spent, budget) if findings else budget)
-        self.asked.update(findings.asked if findings else ())
+        for node, depth in findings.asked.items() if findings else ():
+            self.asked[node] = min(depth, self.asked.get(node, depth))
         return findings.slots if findings else []
 
     async def _question(self, speakers: Mapping[str, str], timeout: float | None) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from .plan import Counts, words
@@ -59,3 +59,12 @@ def score(match: Mapping[str, float], weights: Mapping[str, float]) -> float:
 def coverage(match: Mapping[str, float], weights: Mapping[str, float]) -> float:
     """The share of the keywords, by weight, that a line or its surroundings have."""
     return sum(weight for term, weight in weights.items() if term in match) / (sum(weights.values()) or 1)
+
+
+def telling(terms: Iterable[str], counts: Collection[Counts]) -> dict[str, float]:
+    """Weights for routing, which add up to 1. A keyword that every memory has says little about where to look."""
+    weights = {
+        term: weight * math.log((len(counts) + 1) / (sum(bool(count.having.get(term)) for count in counts) + 0.5))
+        for term, weight in rarity(terms, counts).items()
+    }
+    return {term: weight / sum(weights.values()) for term, weight in weights.items()}

@@ -25,6 +25,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
 """
 _K1, _B = 1.2, 0.5  # BM25's usual saturation, with less length correction, as suits short texts
 _NEARBY = 0.6  # what a keyword is worth to the next line in the chat, which is often the reply that holds the fact
+_ONLY_HEARD = 0.25  # a friend who only listened to a line is unlikely to know more about it than this memory does
 _SEEDS = 50
 
 
@@ -39,8 +40,8 @@ class Found(BaseModel):
     keywords: list[str]
     quotes: list[Quote]
     counts: Counts
-    leads: dict[str, float]
-    """For each chat, how strongly this memory ties that person to the keywords."""
+    leads: dict[str, dict[str, float]]
+    """For each chat, how strongly this memory ties that person to each keyword."""
 
 
 class Memory:
@@ -79,20 +80,25 @@ class Memory:
                 return sorted(matches, key=lambda line: (-score(matches[line], weights), line))[:many]
 
             matches: dict[int, dict[str, float]] = defaultdict(dict)
-            leads: dict[str, float] = defaultdict(float)
+            leads: dict[str, dict[str, float]] = defaultdict(dict)
+
+            def tie(chat: str, terms: Iterable[str], strength: float) -> None:
+                for term in terms:
+                    leads[chat][term] = max(leads[chat].get(term, 0), strength)
+
+            select = "SELECT chat, speaker FROM chats JOIN lines USING (line) WHERE line = ?"
             for seed in best(touched, max(_SEEDS, query.limit)):
-                for (chat,) in self._db.execute("SELECT chat FROM chats WHERE line = ?", [seed]).fetchall():
+                for chat, speaker in self._db.execute(select, [seed]).fetchall():
+                    tie(chat, touched[seed], 1 if speaker == chat else _ONLY_HEARD)
                     for line, match in self._around(chat, seed, query.window, said, touched):
-                        strength = score(match, weights)
-                        leads[chat] = max(leads[chat], strength)
-                        if strength > score(matches[line], weights):
+                        if score(match, weights) > score(matches[line], weights):
                             matches[line] = match
             quotes = [self._quote(line, matches[line]) for line in best(matches, query.limit) if matches[line]]
             for chat in self.sizes():
                 # Someone who is named where the subject comes up is as good a lead as someone who was there.
-                leads[chat] += max((score(q.match, weights) for q in quotes if mentions(q.text, chat)), default=0)
-            scale = sum(weights.values()) or 1
-            leads = {chat: round(strength / scale, 3) for chat, strength in leads.items() if strength}
+                for quote in quotes:
+                    if mentions(quote.text, chat):
+                        tie(chat, quote.match, 1)
             return Found(keywords=query.keywords, quotes=quotes, counts=counts, leads=leads)
 
     def _hits(self, terms: list[str], average: float) -> tuple[dict[int, set[str]], dict[int, dict[str, float]]]:

@@ -66,8 +66,8 @@ class Reach(BaseModel):
     depth: int
     budget: int
     """How many more requests the receiver may cause."""
-    asked: list[str] = []
-    """Assistants that have these slots already."""
+    asked: dict[str, int] = {}
+    """Assistants that have had these slots, and at what depth. A shorter path may ask one again, to get further."""
 
 
 class Request(Body):
@@ -82,7 +82,7 @@ class Findings(Body):
 
     slots: list[Slot]
     spent: int = 0
-    asked: list[str] = []
+    asked: dict[str, int] = {}
 
 
 class Turn(Body):

@@ -86,7 +86,8 @@ class Slot(BaseModel):
             self.add(Fact(value=fact.value, sources=arrived))
 
     def bare(self) -> "Slot":
-        return Slot(id=self.id, need=self.need)
+        """Without its facts, to put to someone else."""
+        return Slot(id=self.id, need=self.need, counts=self.counts)
 
 
 class Plan(Body):

@@ -1,0 +1,33 @@
+# Each target sets up .venv by itself. All that it needs is Python 3.11 or newer.
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: run test lint clean
+
+run: .venv/has-run
+	@$(BIN)/sociobus run $(ARGS)
+
+test: .venv/has-test
+	$(BIN)/pytest --quiet --numprocesses 2 $(ARGS)
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright --pythonpath $(BIN)/python
+
+clean:
+	rm -rf .venv build *.egg-info
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "sociobus needs Python 3.11 or newer. Install it, or set PYTHON."; exit 2; }
+	$(PYTHON) -m venv .venv
+
+.venv/has-run: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	@touch $@ .venv/has-run

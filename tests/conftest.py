@@ -1,0 +1,61 @@
+"""Fixtures that start real parts: brokers, runs and a fake model server."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from fake_model import FakeModel
+from hypothesis import settings
+from live import Launched
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def missing(reason):
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(autouse=True)
+def no_hosted_model(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+
+
+@pytest.fixture(params=["embedded", "mosquitto"], scope="session")
+def broker(request):
+    if request.param == "mosquitto" and not shutil.which("mosquitto"):
+        missing("Mosquitto is not on PATH")
+    return request.param
+
+
+@pytest.fixture
+def data():
+    if not (SHARED / "data").is_dir():
+        missing(f"the real data sets are not in {SHARED / 'data'}")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def server():
+    with FakeModel() as fake:
+        yield fake
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts `sociobus ARGUMENTS` in the background, and ends it after the test."""
+    started = []
+
+    def start(*arguments, out=None):
+        started.append(Launched(arguments, out or tmp_path / f"run{len(started)}"))
+        return started[-1]
+
+    yield start
+    for launched in started:
+        launched.close()

@@ -1,0 +1,101 @@
+"""A local OpenAI-compatible server whose replies a test chooses."""
+
+import asyncio
+import inspect
+import json
+import re
+import threading
+
+from aiohttp import web
+
+
+def completion(content, *, usage=(10, 5), finish="stop", refusal=None):
+    choice = {"index": 0, "finish_reason": finish, "message": {"content": content, "refusal": refusal}}
+    counts = {"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}} if usage else {}
+    return web.json_response({"choices": [choice], **counts})
+
+
+def error(status, message, **headers):
+    return web.json_response({"error": {"message": message}}, status=status, headers=headers)
+
+
+def reader(body):
+    """A model that understands only "What is the X?" and "The X is Y." It reads the prompt and nothing else."""
+    step = body["response_format"]["json_schema"]["schema"]["title"]
+    prompt = body["messages"][1]["content"]
+    slots = re.findall(r"^([\w-]+\d): What is the (.+?)\?", prompt, re.MULTILINE)
+    known = re.findall(r"known: (.+)", prompt)
+    if step == "Needs":
+        return {
+            "needs": [f"What is the {x}?" for x in re.findall(r"the ([\w ]+?)(?=,| and|\?)", prompt.split("\n")[0])]
+        }
+    if step == "Update":
+        lines = re.findall(r"^\[(\d+)\] .*?The (.+?) is (.+)\.$", prompt, re.MULTILINE)
+        findings = [
+            {"slot": slot, "lines": [int(number)], "value": value, "solved": True}
+            for slot, wanted in slots
+            for number, subject, value in lines
+            if subject == wanted
+        ]
+        return {"findings": findings, "reworded": [], "added": []}
+    if step == "Route":
+        return {"ask": re.findall(r"^- (.+?):", prompt, re.MULTILINE)[:3]}
+    if step == "Pairs":
+        return {"same": [], "conflicts": [{"first": 1, "second": 2}]}
+    if step == "Searches":
+        return {"searches": []}
+    told = re.findall(r"^The .+? is (.+)\.$", body["messages"][0]["content"], re.MULTILINE)
+    return {"answer": ", ".join(known or told) or None}
+
+
+class FakeModel:
+    """Serves `script` first, one entry a request, and then `default`.
+
+    An entry is text, a JSON value, a response, or a function of the request's body that gives one of those.
+    """
+
+    def __init__(self):
+        self.script, self.default = [], reader
+        self.requests, self.keys = [], []
+        self.active = self.most_active = 0
+
+    def __enter__(self):
+        self._loop = asyncio.new_event_loop()
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post("/v1/chat/completions", self._handle)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._await(self._runner.setup())
+        self._await(web.TCPSite(self._runner, "127.0.0.1", 0).start())
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        return self
+
+    def __exit__(self, *_):
+        self._await(self._runner.cleanup())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def settings(self, name="fake", **more):
+        return {"model": name, "models": {name: {"model": name, "base_url": self.url, **more}}}
+
+    def _await(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _handle(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        self.keys.append(request.headers.get("Authorization"))
+        self.request = request
+        self.active += 1
+        self.most_active = max(self.most_active, self.active)
+        try:
+            reply = self.script.pop(0) if self.script else self.default
+            reply = reply(body) if inspect.isfunction(reply) else reply
+            reply = await reply if inspect.iscoroutine(reply) else reply
+        finally:
+            self.active -= 1
+        if isinstance(reply, web.StreamResponse):
+            return reply
+        return completion(reply if isinstance(reply, str) else json.dumps(reply))

@@ -1,0 +1,139 @@
+"""Driving the real command and real MQTT clients from a test."""
+
+import csv
+import json
+import queue
+import subprocess
+import sys
+import tempfile
+import time
+
+import paho.mqtt.client as mqtt
+import psutil
+
+from sociobus.simulations import Run
+
+COMMAND = [sys.executable, "-P", "-m", "sociobus.simulations.cli"]
+
+
+def sociobus(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def until(reached, seconds=90):
+    give_up = time.monotonic() + seconds
+    while not (value := reached()):
+        assert time.monotonic() < give_up, "the awaited event did not come"
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def write_chats(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("sender", "receiver", "message"), *rows])
+    return str(path)
+
+
+def sent(run):
+    """What the nodes' journals say that they sent."""
+    entries = (
+        json.loads(line) for path in run.folder.glob("nodes/*/journal.jsonl") for line in path.read_text().splitlines()
+    )
+    return sorted(entry["message"]["id"] for entry in entries if entry.get("event") == "out")
+
+
+def traced(run):
+    return sorted(message.id for message in run.trace() if message.seq is not None)
+
+
+class Launched:
+    def __init__(self, arguments, out):
+        self.run = Run(out)
+        self._output = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed in close)
+        where = ["--out", str(out)] if arguments[0] in ("run", "ask") else []
+        command = [*COMMAND, *map(str, arguments), *where]
+        self.process = subprocess.Popen(command, stdout=self._output, stderr=self._output, start_new_session=True)
+
+    @property
+    def output(self):
+        self._output.seek(0)
+        return self._output.read()
+
+    def until(self, reached):
+        def check():
+            assert self.process.poll() is None, self.output
+            return (self.run.folder / "run.json").exists() and reached()
+
+        return until(check)
+
+    def reach(self, status):
+        self.until(lambda: self.run.status == status)
+        return self
+
+    def until_traced(self, kind, count=1):
+        self.until(lambda: sum(1 for _ in self.run.trace(kind)) >= count)
+
+    def wait(self):
+        return self.process.wait(200)
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        self._output.close()
+
+
+class Client:
+    """A stock paho client. `login` has host, port, username, password and client_id."""
+
+    def __init__(self, login, *filters, will=None):
+        self._events, self._messages = queue.Queue(), queue.Queue()
+        self.paho = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, login["client_id"], reconnect_on_failure=False)
+        self.paho.username_pw_set(login["username"], login["password"])
+        self.paho.on_connect = lambda client, data, flags, code, properties: self._events.put(code)
+        self.paho.on_subscribe = lambda client, data, mid, codes, properties: self._events.put(codes)
+        self.paho.on_message = lambda client, data, message: self._messages.put(message)
+        if will:
+            self.paho.will_set(*will, qos=1, retain=True)
+        self.paho.connect(login["host"], login["port"])
+        self.paho.loop_start()
+        self.accepted = not self._events.get(timeout=30).is_failure
+        for topic in filters:
+            self.subscribe(topic)
+
+    def subscribe(self, topic):
+        self.paho.subscribe(topic, 1)
+        self._events.get(timeout=30)
+
+    def publish(self, topic, payload, retain=False):
+        payload = json.dumps(payload) if isinstance(payload, dict) else payload
+        self.paho.publish(topic, payload, 1, retain).wait_for_publish(30)
+
+    def next(self):
+        return self._messages.get(timeout=60)
+
+    def next_json(self):
+        return json.loads(self.next().payload)
+
+    def before(self, marker):
+        """The topics and payloads that arrive ahead of this payload."""
+        earlier = []
+        while (message := self.next()).payload != marker:
+            earlier.append((message.topic, message.payload))
+        return earlier
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.paho.disconnect()
+        self.paho.loop_stop()

@@ -1,0 +1,151 @@
+"""The `model` policy's protocol: real processes and a real broker, with a fake model server."""
+
+import asyncio
+import os
+
+import pytest
+from fake_model import FakeModel, error, reader
+from live import write_chats
+
+from sociobus.simulations import run
+
+CHAIN = [("Ann", "Bob", "Hi."), ("Bob", "Cy", "Hi."), ("Cy", "Di", "Hi."), ("Di", "Eve", "The code is 4711.")]
+
+
+@pytest.fixture
+def asking(server, tmp_path):
+    def go(rows, *questions, **settings):
+        listed = [dict(zip(("asker", "question", "partner"), question, strict=False)) for question in questions]
+        chats = write_chats(tmp_path / "chats.csv", rows)
+        given = {"chats": chats, "questions": listed, "history": "preload"} | server.settings() | settings
+        return run("ask", given, out=tmp_path / "run")
+
+    return go
+
+
+def answers(ended):
+    return [item["answer"] for item in ended.summary.items]
+
+
+def test_recursion_goes_three_deep_and_the_plan_fills(asking):
+    ended = asking(CHAIN, ("Ann", "What is the code?"))
+    (item,) = ended.summary.items
+    assert (item["answer"], item["evidence"], item["basis"]) == ("4711", [4], "reasoned")
+    plans = [note.body["slots"][0] for note in ended.trace("plan") if note.sender == "ann-agent"]
+    assert (plans[0]["solved"], plans[-1]["solved"]) == (False, True)
+    assert plans[-1]["facts"][0]["sources"][0]["path"] == ["di-agent", "cy-agent", "bob-agent", "ann-agent"]
+    assert ended.summary.usage["items"]["q1"]["prompt_tokens"] == 10 * ended.summary.usage["total"]["requests"]
+
+
+def test_recursion_stops_at_max_depth(asking):
+    assert answers(asking(CHAIN, ("Ann", "What is the code?"), max_depth=2)) == [None]
+
+
+def test_a_conflict_between_partners_is_dropped_and_the_rest_is_kept(asking):
+    rows = [("Al", "Bob", "The time is noon."), ("Di", "Cy", "The time is six."), ("Di", "Cy", "The place is Leeds.")]
+    ended = asking(rows, ("Bob", "What is the time and the place?", "Cy"))
+    verdicts = [verdict for note in ended.trace("consensus") for verdict in note.body["verdicts"]]
+    assert verdicts == [["noon", "conflicting"], ["six", "conflicting"], ["Leeds", "one-sided"]]
+    assert (answers(ended), ended.summary.items[0]["evidence"]) == (["Leeds"], [3])
+
+
+def test_a_cycle_ends(asking):
+    ring = [("Ann", "Bob", "Hi."), ("Bob", "Cy", "Hi."), ("Cy", "Di", "Hi."), ("Di", "Ann", "Hi.")]
+    ended = asking(ring, ("Ann", "What is the code?"), max_depth=50)
+    assert (answers(ended), ended.summary.problems) == ([None], [])
+    assert sorted(request.to for request in ended.trace("request")) == ["bob-agent", "cy-agent", "cy-agent", "di-agent"]
+
+
+def test_two_assistants_ask_each_other_at_once(asking, server):
+    routing = []
+
+    async def both_at_once(body):
+        reply = reader(body)
+        if "ask" in reply or reply.get("findings"):
+            routing.append(body)
+            while len(routing) % 2:
+                await asyncio.sleep(0.01)
+        return reply
+
+    server.default = both_at_once
+    rows = [("Ann", "Bob", "Hi."), ("Ann", "Ann", "The pin is 1."), ("Bob", "Bob", "The code is 2.")]
+    ended = asking(rows, ("Ann", "What is the code?"), ("Bob", "What is the pin?"))
+    assert answers(ended) == ["2", "1"]
+    assert [m.kind for m in ended.trace("request", "findings")] == ["request", "request", "findings", "findings"]
+
+
+def test_a_slot_that_is_added_on_the_way_is_put_to_the_same_friends(asking, server):
+    def bridging(body):
+        reply, text = reader(body), body["messages"][1]["content"]
+        return reply | {"added": ["What is the town of Vera?"]} if "added" in reply and "known: Vera" in text else reply
+
+    def planning_one_more(body):
+        reply = bridging(body)
+        return {"needs": ["What is the vet?", "What is the town?"]} if "needs" in reply else reply
+
+    server.default = planning_one_more
+    rows = [("Ann", "Bob", "Hi."), ("Ann", "Di", "Hi."), ("Cy", "Bob", "The vet is Vera.")]
+    rows.append(("Eve", "Di", "The town of Vera is Hull."))
+    assert answers(asking(rows, ("Ann", "Where does the vet live?"))) == ["Vera, Hull"]
+
+
+def test_a_fact_without_a_source_is_not_used(asking, server):
+    made_up = {
+        "findings": [{"slot": "s1", "lines": [99], "value": "0000", "solved": True}],
+        "reworded": [],
+        "added": [],
+    }
+    server.default = lambda body: made_up if "findings" in (reply := reader(body)) else reply
+    assert answers(asking([("Ann", "Bob", "I forgot the code.")], ("Ann", "What is the code?"))) == [None]
+
+
+def test_a_model_that_talks_nonsense_gives_recorded_failures_and_no_answer(asking, server):
+    server.default = "Bananas."
+    summary = asking(CHAIN, ("Ann", "What is the code?")).summary
+    assert (summary.status, summary.items[0]["answer"], summary.metrics["failed_model_replies"]) == (
+        "finished",
+        None,
+        1,
+    )
+    assert summary.items[0]["setbacks"] == summary.usage["total"]["failed"]
+
+
+def test_waiting_out_a_rate_limit_does_not_count_against_a_deadline(asking, server):
+    server.script = [error(429, "slow down", **{"Retry-After": "7"})]
+    ended = asking([("Ann", "Bob", "The code is 1.")], ("Ann", "What is the code?"), deadline=8)
+    assert (answers(ended), ended.summary.problems) == (["1"], [])
+    assert "rate limiting" in next(ended.trace("waiting")).body["waiting"]
+
+
+def test_each_endpoint_gets_its_own_seats_and_its_own_key_and_no_file_holds_a_key(asking, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-nobody-here")
+    monkeypatch.setenv("HUMAN_KEY", "sk-for-the-humans")
+    with FakeModel() as other:
+        models = server.settings()["models"] | other.settings("people", api_key_env="HUMAN_KEY")["models"]
+        settings = {"models": models, "human_model": "people", "notes": {"Bob": "The code is 9."}}
+        ended = asking([("Ann", "Bob", "Hi.")], ("Ann", "What is the code?"), **settings)
+    assert (set(server.keys), other.keys) == ({"Bearer none"}, ["Bearer sk-for-the-humans"])
+    assert [answer.body["text"] for answer in ended.trace("answer") if answer.sender == "bob"] == ["9"]
+    assert not [path for path in ended.folder.rglob("*") if path.is_file() and b"sk-for" in path.read_bytes()]
+
+
+def test_a_scenario_can_replace_a_prompt(asking, server, tmp_path):
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts/assistant.txt").write_text("You serve $person for $5.")
+    asking([("Ann", "Bob", "The code is 1.")], ("Ann", "What is the code?"), prompts=tmp_path / "prompts")
+    assert server.requests[0]["messages"][0]["content"] == "You serve Ann for $5."
+
+
+@pytest.mark.skipif("SOCIOBUS_TEST_MODEL_URL" not in os.environ, reason="SOCIOBUS_TEST_MODEL_URL names no real server")
+@pytest.mark.timeout(1800)
+def test_a_real_model_completes_a_question(tmp_path):
+    endpoint = {"base_url": os.environ["SOCIOBUS_TEST_MODEL_URL"], "temperature": 0, "max_tokens": 400}
+    settings = {
+        "questions": [{"asker": "Tom", "question": "What flavour is Otto's birthday cake?", "answers": ["lemon"]}],
+        "models": {"real": endpoint | {"model": os.environ.get("SOCIOBUS_TEST_MODEL", "smollm2")}},
+        "max_people": 4,
+    }
+    summary = run("ask", settings, model="real", out=tmp_path / "run", show=True).summary
+    print(summary.items, summary.usage["total"])
+    assert (summary.status, summary.items[0]["basis"]) == ("finished", "reasoned")
+    assert summary.usage["total"]["failed"] < summary.usage["total"]["prompts"]

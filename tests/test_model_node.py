@@ -1,0 +1,220 @@
+"""Each way in which a model server is known to go wrong, against a local fake one."""
+
+import asyncio
+import contextlib
+import json
+
+import pytest
+from aiohttp import web
+from fake_model import completion, error
+
+from sociobus.agents.model.caller import Caller
+from sociobus.agents.model.ledger import Budget, Ledger, OverBudget, cache_key
+from sociobus.agents.model.messages import Chat, Endpoint, Prompt
+from sociobus.agents.model.server import Fatal
+from sociobus.broker.backends import free_port
+
+SCHEMA = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 20}}, "required": ["n"]}
+GOOD = '{"n": 7}'
+KEY = "sk-very-secret-key"
+
+
+def prompt(*texts, schema=SCHEMA):
+    return Prompt(messages=[Chat(role="user", content=text) for text in texts or ["Pick."]], reply_schema=schema)
+
+
+def caller(server, key=None, waiting=print, meter=lambda attempt: contextlib.nullcontext(), **settings):
+    return Caller(Endpoint(**{"model": "fake", "base_url": server.url} | settings), key, waiting, meter)
+
+
+async def outcome_of(server, *script, asked=None, **settings):
+    server.script += script
+    return await caller(server, **settings).complete(asked or prompt())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```json\n{GOOD}\n```",
+        f"Sure {{thing}}! Here it is: {GOOD} Hope that helps.",
+        f'<think>a secret, maybe {{"n": 1}}</think>{GOOD}',
+        f'a secret, maybe {{"n": 1}}</think>\n{GOOD}',
+        f'{GOOD}<think>a secret, maybe {{"n": 1}}',
+    ],
+)
+async def test_json_is_found_in_fences_and_prose_and_reasoning_is_dropped(server, text):
+    outcome = await outcome_of(server, text)
+    assert (outcome.completion.value, len(server.requests)) == ({"n": 7}, 1)
+    assert "secret" not in outcome.completion.model_dump_json()
+
+
+BAD_REPLIES = {
+    "empty": lambda body: completion(None),
+    "was empty": "  \n",
+    "refusal": lambda body: completion(None, refusal="I cannot help."),
+    "cut off": lambda body: completion('{"n": 1}', finish="length"),
+    "maximum of 20": '{"n": 99}',
+    "no JSON": "seven",
+}
+
+
+@pytest.mark.parametrize("reason", BAD_REPLIES)
+async def test_a_bad_reply_is_asked_again_with_the_reason(server, reason):
+    outcome = await outcome_of(server, BAD_REPLIES[reason], GOOD)
+    assert outcome.completion.value == {"n": 7}
+    assert reason in server.requests[1]["messages"][-1]["content"]
+
+
+async def test_a_third_bad_reply_is_a_recorded_failure_with_the_raw_text(server):
+    outcome = await outcome_of(server, "one", "two", "three", GOOD)
+    assert (outcome.completion.value, len(server.requests)) == (None, 3)
+    assert "no usable reply" in outcome.completion.error
+    assert [attempt.raw for attempt in outcome.attempts] == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda body: web.json_response({"error": {"message": "overloaded"}}),
+        lambda body: web.Response(text="<html>Bad gateway</html>", content_type="text/html"),
+        lambda body: web.json_response({"choices": []}),
+        lambda body: error(500, "oops"),
+    ],
+)
+async def test_a_200_without_a_completion_is_a_failed_call_and_is_retried(server, fault):
+    outcome = await outcome_of(server, fault, GOOD)
+    assert outcome.completion.value == {"n": 7}
+    assert [bool(attempt.problem) for attempt in outcome.attempts] == [True, False]
+
+
+async def test_tokens_that_the_server_leaves_out_are_unknown(server):
+    outcome = await outcome_of(server, completion(GOOD, usage=None))
+    assert (outcome.attempts[0].prompt_tokens, outcome.attempts[0].completion_tokens) == (None, None)
+
+
+async def test_only_what_is_set_is_sent_and_no_key_is_needed(server):
+    outcome = await outcome_of(server, "hello", asked=prompt(schema=None))
+    assert (outcome.completion.text, set(server.requests[0])) == ("hello", {"model", "messages"})
+
+
+async def test_a_refused_parameter_is_adapted_once_and_recorded(server):
+    def picky(body):
+        refused = next((name for name in ("temperature", "max_tokens") if name in body), None)
+        if refused or "response_format" in body:
+            return error(400, f"Unsupported parameter: '{refused}'" if refused else "json_schema is not supported")
+        return GOOD
+
+    server.default, model = picky, caller(server, temperature=0, max_tokens=50)
+    first, second = await model.complete(prompt()), await model.complete(prompt())
+    assert (len(first.warnings), second.warnings, len(server.requests)) == (3, [], 5)
+    assert server.requests[-1]["max_completion_tokens"] == 50
+    assert json.dumps(SCHEMA) in server.requests[-1]["messages"][-1]["content"]
+
+
+async def test_a_prompt_that_is_too_long_loses_its_oldest_history_and_then_its_middle(server):
+    def small(body):
+        return GOOD if len(str(body["messages"])) < 700 else error(400, "This model's maximum context length is 9")
+
+    server.default = small
+    outcome = await outcome_of(server, asked=prompt("old " * 99, "start " + "middle " * 140 + "end"))
+    (kept,) = [message["content"] for message in server.requests[-1]["messages"]]
+    assert (kept[:5], "[...]" in kept, kept[-3:]) == ("start", True, "end")
+    assert "shortened" in outcome.warnings[0]
+
+
+async def test_silent_truncation_is_warned_of(server):
+    outcome = await outcome_of(server, completion(GOOD, usage=(100, 5)), asked=prompt("word " * 2000))
+    assert "truncating" in outcome.warnings[0]
+
+
+async def test_a_rate_limit_is_a_visible_wait_and_no_failure(server):
+    heard = []
+    limited = [error(429, "slow down", **{"Retry-After": "0.1"}) for _ in range(4)]
+    outcome = await outcome_of(server, *limited, GOOD, waiting=heard.append)
+    assert outcome.completion.value == {"n": 7}
+    assert heard == ["the server is rate limiting; waiting 0.1 s", None] * 4
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "named"),
+    [(401, f"Wrong key {KEY}", "key"), (404, "No such model", "'fake'"), (429, "insufficient_quota", "credit")],
+)
+async def test_a_fault_that_waiting_cannot_cure_is_fatal_at_once_and_hides_the_key(server, status, message, named):
+    with pytest.raises(Fatal, match=named) as raised:
+        await outcome_of(server, error(status, message), key=KEY)
+    assert len(server.requests) == 1
+    assert KEY not in str(raised.value)
+
+
+async def test_a_server_that_is_not_there_is_fatal(server):
+    with pytest.raises(Fatal, match="cannot reach"):
+        await outcome_of(server, base_url=f"http://127.0.0.1:{free_port()}/v1")
+
+
+async def test_a_trickling_reply_meets_one_deadline_and_one_retry_layer(server):
+    async def trickle(body):
+        response = web.StreamResponse()
+        await response.prepare(server.request)
+        while True:
+            await response.write(b" ")
+            await asyncio.sleep(0.05)
+
+    model = caller(server, timeout=1)
+    server.script, server.default = [GOOD], trickle
+    await model.complete(prompt())
+    before = len(server.requests)
+    assert "timeout = 1 s" in (await model.complete(prompt())).completion.error
+    assert len(server.requests) - before == 3
+
+
+async def test_no_more_calls_run_at_once_than_the_limit(server):
+    async def slow(body):
+        while server.most_active < 3:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.05)
+        return GOOD
+
+    server.default, model = slow, caller(server, concurrency=3)
+    await asyncio.gather(*(model.complete(prompt()) for _ in range(9)))
+    assert server.most_active == 3
+
+
+async def test_calls_are_spaced_by_the_rate_limit(server):
+    server.default, model = GOOD, caller(server, calls_per_minute=1)
+    await model.complete(prompt())
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(model.complete(prompt()), 0.5)
+    assert len(server.requests) == 1
+
+
+async def test_a_schema_cannot_make_the_node_fetch_anything(server):
+    server.default = GOOD
+    outcome = await outcome_of(server, asked=prompt(schema={"$ref": f"{server.url}/schema.json"}))
+    assert "does not hold" in outcome.completion.error
+
+
+def test_one_prompt_has_its_own_cache_key_for_each_node_conversation_call_seed_and_model():
+    def key(sender="ann", conversation="g1/ann.1", seed=0, model="a", seq=1):
+        asked = Prompt.read(prompt().enclose(sender=sender, conversation=conversation, seq=seq, id=f"m{seq}"))
+        return cache_key(Endpoint(model=model), seed, asked)
+
+    others = [
+        key(sender="bob"),
+        key(conversation="g2/ann.1"),
+        key(conversation="g1/ann.2"),
+        key(seed=1),
+        key(model="b"),
+    ]
+    assert len({key(), *others}) == 6
+    assert key() == key(seq=2)
+
+
+@pytest.mark.parametrize(("budget", "calls"), [({"calls": 2}, 2), ({"tokens": 40}, 3), ({"cost": 0.07}, 4)])
+async def test_a_budget_in_calls_tokens_or_money_stops_further_requests(server, tmp_path, budget, calls):
+    server.default, ledger = GOOD, Ledger(tmp_path / "ledger")
+    endpoint = Endpoint(model="fake", input_price=1000, output_price=2000)  # 0.02 a call
+    model = caller(server, meter=lambda attempt: ledger.charge(endpoint, Budget(**budget), attempt))
+    with pytest.raises(OverBudget, match=next(iter(budget))):
+        for _ in range(9):
+            await model.complete(prompt())
+    assert len(server.requests) == ledger.spent().calls == calls
