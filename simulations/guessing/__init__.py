@@ -1,0 +1,1 @@
+"""The group guessing game: its settings, analyses and figures."""

@@ -1,0 +1,45 @@
+"""95% intervals. Each is None when there is too little data for one, and the same every time for the same data."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Interval = tuple[float, float]
+Floats = NDArray[np.float64]
+
+RESAMPLES = 2000
+_Z = 1.959963984540054
+
+
+def wilson(successes: int, trials: int) -> Interval | None:
+    if not trials:
+        return None
+    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
+    half = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def bootstrap(sums: Sequence[Sequence[float]] | Floats, statistic: Callable[[Floats], Floats]) -> Interval | None:
+    """A percentile interval from resampling clusters, such as teams or tasks.
+
+    Each row of `sums` holds one cluster's totals. `statistic` gets them summed over each resample, one resample a
+    row, and returns a value a row; NaN where it is undefined.
+    """
+    totals = np.asarray(sums, dtype=np.float64)
+    if len(totals) < 2:
+        return None
+    drawn = np.random.default_rng(0).multinomial(len(totals), np.full(len(totals), 1 / len(totals)), RESAMPLES)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = statistic(drawn @ totals)
+    values = values[np.isfinite(values)]
+    if len(values) < RESAMPLES / 2:
+        return None
+    low, high = np.percentile(values, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def mean_interval(clusters: Sequence[Sequence[float]]) -> Interval | None:
+    """For the mean of all the values, where those in one cluster are not independent."""
+    return bootstrap([(sum(values), len(values)) for values in clusters if values], lambda t: t[:, 0] / t[:, 1])
