@@ -32,6 +32,8 @@ class Record:
 
     line: int
     cells: dict[str, str]
+    others: tuple[tuple[str, str], ...] = ()
+    """The heading and cell of every other column, when they are asked for."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class _Header:
     headings: list[str]
 
 
-def parse_table(text: str, source: str, columns: Sequence[Column]) -> list[Record]:
+def parse_table(text: str, source: str, columns: Sequence[Column], *, keep_others: bool = False) -> list[Record]:
     """The data rows of text from `read_text`. `source` names it in errors. Some column must be required."""
     header = _find_header(text, source, columns)
     rows = list(_split(text, header.offset, header.line, header.delimiter, source))
@@ -51,6 +53,7 @@ def parse_table(text: str, source: str, columns: Sequence[Column]) -> list[Recor
     records: list[Record] = []
     places: dict[str, int] = {}
     width = 0
+    other_headings: dict[int, str] = {}
     for line, cells in rows:
         filled = _filled_width(cells)
         if not filled or (len(cells) == 1 and cells[0].strip() == "```"):  # The end of a pasted code block.
@@ -59,6 +62,8 @@ def parse_table(text: str, source: str, columns: Sequence[Column]) -> list[Recor
         # Joined exports repeat the header, not always in the same order.
         if not places or (plain_heading(cells[filled - 1]) in known and not missing_columns(cells, columns)):
             places, width = locate_columns(cells, columns, where), filled
+            if keep_others:
+                other_headings = {at: cells[at].strip() for at in range(width) if at not in places.values()}
             continue
         if filled > width:
             raise InputError(
@@ -70,7 +75,11 @@ def parse_table(text: str, source: str, columns: Sequence[Column]) -> list[Recor
                 f"{where}: this row has no {absent[0]} cell. "
                 "Complete or remove it, or put double quotes around a cell that holds a line break."
             )
-        records.append(Record(line, {name: cells[at].strip() for name, at in places.items() if at < len(cells)}))
+        named = {name: cells[at].strip() for name, at in places.items() if at < len(cells)}
+        others = tuple(
+            (heading, cells[at].strip() if at < len(cells) else "") for at, heading in other_headings.items()
+        )
+        records.append(Record(line, named, others))
     _refuse_swallowed_rows(rows, [places[name] for name in required], header.delimiter, source)
     return records
 
