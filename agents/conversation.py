@@ -56,6 +56,7 @@ class Conversation:
         self._mailbox: list[Message] = []
         self._ended: dict[str, str] = {}
         self._expecting: list[tuple[str | None, set[str]]] = []
+        self._addressed: set[str] = set()
         self._cause: str | None = None
         self._opening = False
 
@@ -88,9 +89,13 @@ class Conversation:
         """Leave a note for the researcher. No other node can read it."""
         self._runtime.send(self._thread, None, body, conversation=self.id, cause=self._cause)
 
-    def receive(self, *kinds: type[B], timeout: float | None = None) -> AsyncIterator[B]:
-        """Each message of these kinds, until whoever opened the conversation ends it or none comes in time."""
-        return _Receiving(partial(self._take, kinds, None, timeout))
+    def receive(self, *kinds: type[B], sender: str | None = None, timeout: float | None = None) -> AsyncIterator[B]:
+        """Each message of these kinds, until the sender (by default, the opener) ends it or none comes in time."""
+        return _Receiving(partial(self._take, kinds, sender, timeout))
+
+    def hold_open(self) -> None:
+        """Keep the opening message for later. Otherwise it is skipped unless the first wait is for it."""
+        self._opening = False
 
     async def expect(self, *kinds: type[B], sender: str | None = None, timeout: float | None = None) -> B:
         """The next message of these kinds. Raises `NoReply`."""
@@ -152,6 +157,9 @@ class Conversation:
             raise ValueError(f"{self.me} has no edge to {to!r}; its neighbours are {', '.join(self.neighbours)}")
         if self._runtime.briefing.pace:
             await self.sleep(self._runtime.briefing.pace)
+        if self._ended.get(to, "").startswith("failed"):
+            del self._ended[to]  # this message starts it afresh there
+        self._addressed.add(to)
         within = None
         if self._deadline < math.inf and self.id != self._thread.name:
             within = round(max(self._deadline - self.now, 0) * _SHARE, 3)
@@ -217,7 +225,7 @@ class Conversation:
             self._ended[message.sender] = f"failed: {message.body.get('error')}"
             return
         self._mailbox.append(message)
-        if message.last or message.conversation is None:
+        if message.last or (message.conversation is None and message.sender == self._thread.opener):
             self._ended[message.sender] = "ended the conversation"
 
 

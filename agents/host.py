@@ -30,8 +30,8 @@ from .node import Node
 from .runtime import Runtime
 from .thread import Call
 
-DISK_FULL = 3
-"""The exit status of a node that could not write. Restarting it would not help."""
+ALREADY_RUNNING, DISK_FULL = 73, 74
+"""Exit statuses after which restarting the node would not help."""
 
 _NOTE_DELIVERED_EVERY = 200
 
@@ -194,7 +194,7 @@ def run_node(folder: str | os.PathLike[str]) -> int:
             run_loop(_serve(folder))
     except Timeout:
         print(f"The node {folder.name} is already running. Stop that process first.", file=sys.stderr)
-        return 2
+        return ALREADY_RUNNING
     except Exception as error:
         with contextlib.suppress(OSError):
             traceback.print_exception(error)

@@ -26,6 +26,7 @@ class Node(ABC):
         self.status = Status()
         self.stopping = False
         login = Login.model_validate_json((folder / LOGIN).read_bytes())
+        self._address = f"{login.host}:{login.port}"
         self.topics = Topics(login.run)
         will = Packet(self.topics.status(briefing.node), self._status_message(WILL))
         self.connection = Connection(login, self.filters(), will)
@@ -98,7 +99,10 @@ class Node(ABC):
     async def _beat(self) -> None:
         while True:
             await asyncio.sleep(self.briefing.heartbeat)
-            self.report(HEARTBEAT)
+            if self.connection.is_up:
+                self.report(HEARTBEAT)
+            else:
+                log.warning("cannot reach the broker; still trying", address=self._address)
 
     def _status_message(self, kind: str) -> bytes:
         message = Message(kind=kind, body=self.status.model_dump(exclude_defaults=True), id=secrets.token_hex(8))

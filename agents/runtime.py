@@ -2,17 +2,20 @@
 
 # pyright: reportPrivateUsage=false
 
+import hashlib
 import math
 import traceback
 from collections import deque
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import structlog
 
 from ..broker import Body, Message
 from ..broker.sequencing import LOG
 from ..broker.signals import Neighbour, Start
-from .agent import Agent
+from .agent import Agent, Work
 from .conversation import Conversation, Unwanted
 from .journal import Entry, Past
 from .notes import Failure
@@ -45,6 +48,7 @@ class Runtime:
         self._agent, self._sent = agent, past.sent
         self._threads: dict[str, Thread] = {}
         self._agenda: deque[tuple[str, str]] = deque()
+        self._agendas: dict[str, Mapping[str, Work]] = {}
         self._working: str | None = None
         self._entries: list[Entry] = []
         self._past_sends, self._skip = past.sends, past.begun
@@ -63,7 +67,7 @@ class Runtime:
         self._begin_next()
 
     def receive(self, now: float, message: Message) -> None:
-        name = message.conversation or self._awaiting(message) or f"{message.sender}.{message.id}"
+        name = self._conversation_of(message)
         talk = self.conversations.get(name)
         self.feed(Entry(event="in", t=now, thread=talk._thread.name if talk else name, label=name, message=message))
 
@@ -97,6 +101,8 @@ class Runtime:
         self.earliest = min(self.earliest, expiry)
 
     def send(self, thread: Thread, to: str | None, body: Body, **envelope: Any) -> None:
+        if to and to == thread.opener and envelope["conversation"] == thread.name:
+            envelope["conversation"] = thread.opened_as or thread.name
         before = thread.already_sent[0] if thread.already_sent else None
         seq = before.seq if before else self._sent[to or LOG] + 1
         me, limits = self.briefing.node, self.briefing.limits
@@ -153,7 +159,8 @@ class Runtime:
 
     def _start(self, order: Start) -> None:
         self.started = order.number
-        for name in self._agent.agenda(order.phase):
+        self._agendas[order.phase] = self._agent.agenda(order.phase)
+        for name in self._agendas[order.phase]:
             if self._skip:
                 self._skip -= 1
             else:
@@ -166,12 +173,13 @@ class Runtime:
             self._apply(entry)
 
     async def _work(self, phase: str, talk: Conversation) -> None:
-        await self._agent.agenda(phase)[talk.id](talk)
+        await self._agendas[phase][talk.id](talk)
 
     def _deliver(self, name: str, conversation: str, message: Message) -> None:
         if name not in self._threads:
             deadline = math.inf if message.within is None else self.now + message.within
             talk = self._open(name, message.sender, deadline)
+            talk._thread.opened_as = message.conversation
             talk._thread.strand = self._converse(talk)
         if conversation in self.conversations:
             self.conversations[conversation]._deliver(message)
@@ -227,12 +235,19 @@ class Runtime:
         if self._working == thread.name:
             self._working = None
 
-    def _awaiting(self, message: Message) -> str | None:
-        """A plain client may leave out `conversation`. Its reply then goes to whoever has waited longest for one."""
-        for name, talk in self.conversations.items():
-            if any(sender == message.sender and message.kind in kinds for sender, kinds in talk._expecting):
-                return name
-        return None
+    def _conversation_of(self, message: Message) -> str:
+        sender, name = message.sender, message.conversation
+        if name is None:  # then a reply goes to whoever has waited longest for one
+            for waiting, talk in self.conversations.items():
+                if any(awaited == sender and message.kind in kinds for awaited, kinds in talk._expecting):
+                    return waiting
+        elif not (sender in self.neighbours and self.neighbours[sender].plain) or (
+            name in self.conversations and sender in self.conversations[name]._addressed
+        ):
+            return name
+        # An invited client names conversations as it likes, so its names must not meet an item's or another client's.
+        given = quote(name or message.id or "", safe="")
+        return f"{sender}:{given if len(given) < 80 else hashlib.sha256(given.encode()).hexdigest()[:16]}"
 
     def _timers(self) -> list[tuple[float, str, str]]:
         threads = self._threads.values()

@@ -59,6 +59,8 @@ class Thread:
 
     name: str
     opener: str | None = None
+    opened_as: str | None = None
+    """The opener's name for the conversation."""
     strand: Strand[None] | None = None
     labels: Labels = field(default_factory=Labels)
     timers: dict[str, float] = field(default_factory=dict[str, float])

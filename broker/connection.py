@@ -66,6 +66,10 @@ class Connection:
         await self._connect()
         return Connected()
 
+    @property
+    def is_up(self) -> bool:
+        return self._client is not None
+
     def publish(self, topic: str, payload: bytes, qos: int = 0) -> None:
         self._outgoing.put_nowait((topic, payload, qos))
 

@@ -6,13 +6,25 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .commands import ask, resume, run
     from .errors import InputError
+    from .exporting import export
     from .folder import Run
     from .invitations import invite
     from .registry import scenarios
+    from .reporting import report, score
+    from .sweeping import sweep
 
-__all__ = ["InputError", "Run", "ask", "invite", "resume", "run", "scenarios"]
+__all__ = ["InputError", "Run", "ask", "export", "invite", "report", "resume", "run", "scenarios", "score", "sweep"]
 
-_HOMES = {"InputError": "errors", "Run": "folder", "invite": "invitations", "scenarios": "registry"}
+_HOMES = {
+    "InputError": "errors",
+    "Run": "folder",
+    "invite": "invitations",
+    "scenarios": "registry",
+    "export": "exporting",
+    "report": "reporting",
+    "score": "reporting",
+    "sweep": "sweeping",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -87,6 +87,57 @@ def resume(folder: Folder, overrides: Set = None, broker: Broker = None, hold: H
 
 
 @app.command()
+def report(
+    folders: Annotated[list[Path], Argument(metavar="RUN...", help="The first is the baseline of a comparison.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default RUN/report.html, or comparison.html.")] = None,
+) -> None:
+    """Write a run's report again, or one that compares several."""
+    from .reporting import report
+
+    print(report(*folders, out=out))
+
+
+@app.command()
+def export(
+    folder: Folder,
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default RUN/export, or RUN/export-redacted.")] = None,
+    redact: Annotated[bool, Option("--redact", help="Leave out what people and models wrote.")] = False,
+) -> None:
+    """Write a run as tidy CSV files."""
+    from .exporting import export
+
+    print(*export(folder, out=out, redact=redact), sep="\n")
+
+
+@app.command()
+def sweep(
+    file: Annotated[Path, Argument(help="A TOML file with a scenario, a grid and seeds.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/ and the file's name.")] = None,
+    jobs: Annotated[int | None, Option(min=1, help="How many runs at a time.")] = None,
+    broker: Broker = None,
+) -> None:
+    """Run a grid of settings and seeds. Running it again finishes what is missing."""
+    from .sweeping import sweep
+
+    raise typer.Exit(0 if sweep(file, out=out, jobs=jobs, broker=broker or "auto", show=True).finished else 1)
+
+
+@app.command()
+def score(
+    study: str,
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Data recorded elsewhere, or a run's folder.")],
+    overrides: Set = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Your own labels, to set against the judge's.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write a report here.")] = None,
+) -> None:
+    """Analyse data with a study's scorer, and print the result as JSON."""
+    from .loading import parse_overrides
+    from .reporting import score
+
+    print(json.dumps(score(study, *files, settings=parse_overrides(overrides or ()), labels=labels, out=out)))
+
+
+@app.command()
 def scenarios(name: Annotated[str | None, Argument(help="Print this one as a file to edit.")] = None) -> None:
     """List the bundled scenarios, or print one."""
     from .registry import scenarios
@@ -119,11 +170,12 @@ def node(folder: Annotated[Path, Argument(metavar="DIR", help="A node's folder, 
     """Run one node from nothing but its folder."""
     from ..agents import run_node
     from ..agents.agent import BRIEFING, LOGIN
+    from ..agents.host import ALREADY_RUNNING, DISK_FULL
 
     for name in (BRIEFING, LOGIN):
         if not (folder / name).is_file():
             raise InputError(f"{folder} is not a node's folder: it has no {name}. Name one under a run's nodes/.")
-    raise typer.Exit(run_node(folder))
+    raise typer.Exit({ALREADY_RUNNING: 2, DISK_FULL: 1}.get(status := run_node(folder), status))
 
 
 def main() -> None:

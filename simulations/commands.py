@@ -7,7 +7,6 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,15 @@ from filelock import Timeout
 
 from ..agents import Briefing
 from ..agents.agent import BRIEFING
-from ..broker.eventloop import run_loop
+from ..broker.eventloop import run_aside
 from ..broker.storage import replace
 from .errors import InputError
 from .folder import Run, RunInfo
+from .judging import judge
 from .launcher import Launcher, Watcher
 from .loading import load, resolve
 from .registry import DEFAULT
+from .reporting import write_report
 from .scenario import Scenario
 from .staging import choose_broker, model_content, stage
 from .summary import summarise
@@ -29,7 +30,7 @@ from .terminal import Terminal
 
 PathLike = str | os.PathLike[str]
 
-_MAY_CHANGE = re.compile(
+MAY_CHANGE = re.compile(
     r"budget(\.\w+)?|offline|silence|max_restarts"
     r"|models\..+\.(base_url|api_key_env|timeout|concurrency|calls_per_minute|input_price|output_price)"
 )
@@ -56,7 +57,7 @@ def run(
     flags = {key: value for key, value in {"seed": seed, "model": model}.items() if value is not None}
     loaded = load(scenario, {**(settings or {}), **flags})
     staged = stage(loaded, Path(out) if out else None, choose_broker(broker), pace)
-    with _locked(staged), interruptions() as interrupts:
+    with locked(staged), interruptions() as interrupts:
         return drive(staged, staged.info, loaded, interrupts, hold=hold, show=show)
 
 
@@ -80,7 +81,7 @@ def resume(
         if show:
             print(f"{stored.folder} has {stored.status}; there is nothing to resume.")
         return stored
-    with _locked(stored), interruptions() as interrupts:
+    with locked(stored), interruptions() as interrupts:
         info, scenario = reopen(stored, settings or {}, broker)
         return drive(stored, info, scenario, interrupts, hold=hold, show=show)
 
@@ -89,24 +90,49 @@ def reopen(stored: Run, settings: Mapping[str, Any], broker: str | None) -> tupl
     """Apply the few changes that leave the experiment the same."""
     info = stored.info
     for key in settings:
-        if not _MAY_CHANGE.fullmatch(key):
+        if not MAY_CHANGE.fullmatch(key):
             raise InputError(
                 f"--set {key}: that cannot change in mid-run. budget, offline, silence and max_restarts can, and so can"
                 " a model's base_url, api_key_env, timeout, concurrency, calls_per_minute and prices."
             )
-    named = {model["name"]: {"model": model["name"]} for model in info.models.values()}
+    names = [*(model["name"] for model in info.models.values()), *filter(None, [info.scenario["judge_model"]])]
+    named = {name: {"model": name} for name in names}
     keys = info.scenario | {"models": named | info.scenario["models"]}
     scenario = resolve(keys, settings, Path(), str(stored.folder / "run.json"))
     for node, model in info.models.items():
         info.models[node] = model_content(scenario, model["name"], model["endpoint"]["base_url"])
-        briefing = Briefing.model_validate_json((stored.node(node) / BRIEFING).read_bytes())
-        briefing.content = info.models[node]
-        replace(stored.node(node) / BRIEFING, briefing.model_dump_json())
+    for node in info.nodes if scenario.silence != info.scenario["silence"] else info.models:
+        if (path := stored.node(node) / BRIEFING).exists():
+            briefing = Briefing.model_validate_json(path.read_bytes())
+            briefing.heartbeat, briefing.content = scenario.heartbeat, info.models.get(node, briefing.content)
+            replace(path, briefing.model_dump_json())
     fallback = "auto" if info.broker.kind == "mosquitto" else info.broker.kind
     info.broker.kind = choose_broker(broker or fallback)
     info.scenario, info.status, info.reason = scenario.model_dump(mode="json"), "starting", None
     _forget_processes(info)
     return info, scenario
+
+
+def rejudge(stored: Run, study: str, settings: Mapping[str, Any]) -> Run:
+    """Check that a run of this study has ended. With `judge_model` in the settings, judge it and score it again."""
+    info = stored.info
+    if info.scenario["study"] != study or info.status not in ("finished", "failed"):
+        raise InputError(f"{stored.folder} is not a {study} run that has ended.")
+    if not settings:
+        return stored
+    if "judge_model" not in settings or any(not re.match(r"judge_model$|models\b|budget\b", key) for key in settings):
+        raise InputError(
+            "--set: a run is scored with its own settings. Only judge_model, with models and budget, can be added."
+        )
+    scenario = resolve(info.scenario, settings, Path(), str(stored.folder / "run.json"))
+    with locked(stored), interruptions() as interrupts:
+        if reason := judge(stored, scenario, interrupts):
+            raise OSError(f"{reason} The verdicts so far are kept; run the command again to finish.")
+        info.scenario["judge_model"] = scenario.judge_model
+        stored.save(summarise(stored, info, stopped=False))
+        stored.save(info)
+        write_report(stored, info)
+    return stored
 
 
 def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[], int], hold: bool, show: bool) -> Run:
@@ -115,6 +141,8 @@ def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[
     def conclude() -> None:
         summary = summarise(staged, info, stopped=info.reason is not None)
         staged.save(summary)
+        if scenario.report and info.reason is None:
+            write_report(staged, info)
         if terminal and info.status != "holding" and info.reason is None:
             terminal.results(summary)
         info.status = summary.status
@@ -126,12 +154,9 @@ def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[
 
     launcher = Launcher(staged, info, scenario, terminal or Watcher(), interrupts, holding if hold else None)
     try:
-        # In a thread of its own, so that it also works where an event loop is running, as in a notebook.
-        with ThreadPoolExecutor(1) as pool:
-            launched = pool.submit(run_loop, launcher.launch())
-            while wait([launched], timeout=0.2).not_done:
-                pass
-            info.reason = launched.result()
+        info.reason = run_aside(launcher.launch())
+        if info.reason is None and scenario.judge_model:
+            info.reason = judge(staged, scenario, interrupts if not hold else lambda: interrupts() - 1)
     except OSError as error:
         info.reason = f"{error.strerror}{f' ({error.filename})' if error.filename else ''}."
     finally:
@@ -157,7 +182,7 @@ def _forget_processes(info: RunInfo) -> None:
 
 
 @contextlib.contextmanager
-def _locked(stored: Run) -> Generator[None]:
+def locked(stored: Run) -> Generator[None]:
     try:
         lock = stored.lock().acquire()
     except Timeout:

@@ -4,7 +4,7 @@ import io
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -34,10 +34,10 @@ def draw(
     name: str, title: str, caption: str, paint: Callable[..., object], panels: int = 1, height: float = 2.8
 ) -> Figure:
     """`paint` gets one matplotlib `Axes` for each panel. Two panels fill a page's width."""
-    import matplotlib
     import matplotlib.figure
 
-    with _drawing, matplotlib.rc_context(_STYLE | {"svg.hashsalt": name}):
+    styled: Any = cast("Any", matplotlib).rc_context
+    with _drawing, styled(_STYLE | {"svg.hashsalt": name}):
         figure: Any = matplotlib.figure.Figure(figsize=(7 if panels > 1 else 4.6, height), layout="constrained")
         paint(*figure.subplots(1, panels, squeeze=False)[0])
         figure.savefig(

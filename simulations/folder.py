@@ -15,7 +15,7 @@ from ..broker.storage import replace, whole_lines
 from .errors import InputError, hint
 
 VERSION = 1
-TRACE = "trace.jsonl"
+TRACE, REPORT = "trace.jsonl", "report.html"
 
 Status = Literal["starting", "running", "holding", "finished", "stopped", "failed"]
 
@@ -78,6 +78,8 @@ class Summary(Stored):
     metrics: dict[str, float | None]
     intervals: dict[str, tuple[float, float] | None] = {}
     items: list[dict[str, Any]]
+    details: dict[str, Any] = {}
+    """The study's own analyses."""
     usage: dict[str, Any] = {}
     problems: list[str] = []
 

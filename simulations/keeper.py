@@ -5,6 +5,7 @@ is the signal to clean up. It holds no run data, since each node inherits its me
 """
 
 import contextlib
+import ctypes
 import gc
 import importlib
 import json
@@ -17,6 +18,14 @@ from pathlib import Path
 from typing import Any
 
 _GRACE = 2.0
+_RUN_NODE = "import sys, sociobus.agents; sys.exit(sociobus.agents.run_node(sys.argv[1]))"
+_PR_SET_PDEATHSIG = 1
+
+
+def _die_with_parent() -> None:
+    """Covers the keeper and the launcher being killed together, where the system can."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class _Fork:
@@ -30,6 +39,7 @@ class _Fork:
         if self.pid == 0:
             status = 1
             try:
+                _die_with_parent()
                 for source, standard in ((os.open(os.devnull, os.O_RDONLY), 0), (log, 1), (log, 2)):
                     os.dup2(source, standard)
                 os.environ.update(environment)
@@ -67,12 +77,13 @@ class _Keeper:
                 self._children[name] = _Fork(Path(folder), log.fileno(), environment)
             else:
                 self._children[name] = subprocess.Popen(
-                    command or [sys.executable, "-P", "-m", f"{__package__}.cli", "node", folder],
+                    command or [sys.executable, "-P", "-c", _RUN_NODE, folder],
                     cwd=folder if command else None,
                     env=os.environ | environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
+                    preexec_fn=_die_with_parent if sys.platform == "linux" else None,
                 )
         return self._children[name].pid
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from .errors import InputError, hint
 from .files import read_text
@@ -43,26 +43,31 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Scenario:
+def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any], given_in: Path | None = None) -> Scenario:
+    """`given_in` is the file that the overrides come from, if they are not from the command line."""
     path = BUNDLED.get(str(scenario)) or Path(scenario)
     if not path.exists() and not path.suffix and len(path.parts) == 1:
         nearest = hint(str(scenario), BUNDLED) or f" The bundled ones are: {', '.join(BUNDLED)}."
         raise InputError(f"There is no scenario {str(scenario)!r}.{nearest}")
-    return resolve({"name": path.stem} | read_toml(path), overrides, path.parent, str(scenario))
+    return resolve({"name": path.stem} | read_toml(path), overrides, path.parent, str(scenario), given_in)
 
 
-def resolve(keys: Mapping[str, Any], overrides: Mapping[str, Any], folder: Path, source: str) -> Scenario:
+def resolve(
+    keys: Mapping[str, Any], overrides: Mapping[str, Any], folder: Path, source: str, given_in: Path | None = None
+) -> Scenario:
     keys = copy.deepcopy(dict(keys))
     for dotted, value in overrides.items():
         _set(keys, dotted, value)
+    if re.search(r"\\ud[c-f][0-9a-f]{2}", repr(overrides)):
+        raise InputError("The command line has bytes that are not UTF-8. Type the text again, or put it in a file.")
     if "study" not in keys:
         raise InputError(f'{source}: the key "study" is missing. Set it to one of: {", ".join(STUDIES)}.')
     settings = study_named(str(keys["study"])).settings
-    overridden = {dotted.rpartition(".")[2] for dotted in overrides}
+    folders = {dotted.rpartition(".")[2]: given_in.parent if given_in else Path() for dotted in overrides}
     try:
-        return settings.model_validate(keys, context={"folder": folder, "overridden": overridden})
+        return settings.model_validate(keys, context={"folder": folder, "folders": folders})
     except ValidationError as error:
-        raise InputError(_explain(error, settings, source, overrides)) from None
+        raise InputError(explain(error, settings, source, dict.fromkeys(overrides, str(given_in or "--set")))) from None
 
 
 def _set(keys: dict[str, Any], dotted: str, value: Any) -> None:
@@ -76,12 +81,13 @@ def _set(keys: dict[str, Any], dotted: str, value: Any) -> None:
     keys[parts[-1]] = value
 
 
-def _explain(error: ValidationError, settings: type[Scenario], source: str, overrides: Iterable[str]) -> str:
+def explain(error: ValidationError, settings: type[BaseModel], source: str, origins: Mapping[str, str]) -> str:
+    """One line. `origins` says where the keys come from that are not from `source`."""
     # A misspelt key also shows as a missing one, and the misspelling is the cause.
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     steps = [str(step) for step in problem["loc"] if not re.search(r"[\[\]]|^(constrained-)?(int|str)$", str(step))]
     key, message = ".".join(steps), problem["msg"].removeprefix("Value error, ").rstrip(".")
-    where = "--set" if any(key == given or key.startswith(f"{given}.") for given in overrides) else source
+    where = next((origin for given, origin in origins.items() if f"{key}.".startswith(f"{given}.")), source)
     if problem["type"] == "extra_forbidden":
         schema = settings.model_json_schema()
         tables = schema.get("$defs", {}).values() if len(steps) > 1 else [schema]

@@ -9,8 +9,11 @@ from .errors import InputError, hint
 if TYPE_CHECKING:
     from .study import Study
 
-STUDIES = {"asking": ".asking.study:Asking"}
-BUNDLED = {"ask": Path(__file__).parent / "asking/bundled/ask.toml"}
+STUDIES = {"asking": ".asking.study:Asking", "guessing": ".guessing.study:Guessing"}
+BUNDLED = {
+    "ask": Path(__file__).parent / "asking/bundled/ask.toml",
+    "guessing": Path(__file__).parent / "guessing/bundled/guessing.toml",
+}
 DEFAULT = "ask"
 _LISTED = ", ".join(STUDIES)
 

@@ -17,6 +17,7 @@ class Member:
     """None until its present process has reported."""
     told: tuple[float, list[Order]] | None = None
     crashes: int = 0
+    kills: int = 0
     progress: int = -1
     """The size of its journal when it last crashed."""
 

@@ -1,6 +1,7 @@
 """The settings that every scenario has."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -22,7 +23,7 @@ def _locate(path: Path, info: ValidationInfo) -> Path:
     if str(path).startswith(BUNDLED_PREFIX):
         return Path(__file__).parent / str(path).removeprefix(BUNDLED_PREFIX)
     context: dict[str, Any] = info.context or {}
-    base = Path() if info.field_name in context.get("overridden", ()) else context.get("folder", Path())
+    base = context.get("folders", {}).get(info.field_name, context.get("folder", Path()))
     path = (base / path.expanduser()).absolute()
     return Path(str(path).replace("\\", "/")) if not path.exists() and os.sep == "/" else path
 
@@ -60,6 +61,7 @@ class Scenario(Settings, Limits):
 
     model: str | None = None
     human_model: str | None = None
+    judge_model: str | None = None
     models: dict[str, Endpoint] = {}
     prompts: Located | None = None
     budget: Budget = Budget()
@@ -67,11 +69,16 @@ class Scenario(Settings, Limits):
     offline: bool = False
     seats: dict[str, SeatSettings] = {}
 
+    report: bool = True
     deadline: float = Field(default=1800, gt=0)
     silence: float = Field(default=30, gt=0)
     max_restarts: int = Field(default=3, ge=0)
     max_file_bytes: int = Field(default=MAX_BYTES, ge=1)
     max_memory_bytes: int | None = Field(default=None, ge=1)
+
+    @property
+    def heartbeat(self) -> float:
+        return min(5, self.silence / 6)
 
     def endpoint(self, name: str, last_url: str | None = None) -> Endpoint:
         """The model of that name in `models`, or else at OPENAI_BASE_URL. Checks that it can be called."""
@@ -84,6 +91,10 @@ class Scenario(Settings, Limits):
         if variable and not os.environ.get(variable) and not self.offline and (endpoint.api_key_env or not url):
             remedy = "Set it." if endpoint.api_key_env else "Set it, or OPENAI_BASE_URL for a local server."
             raise InputError(f"Model {name!r} needs a key in {variable}. {remedy}{hint(name, {*self.models} - {name})}")
+        if not re.fullmatch(r"[!-~]*", os.environ.get(variable or "", "").strip()):
+            raise InputError(
+                f"The key in {variable} has a space, a line break or an invisible character. Paste it again."
+            )
         if self.budget.cost is not None and None in (endpoint.input_price, endpoint.output_price):
             raise InputError(f"budget.cost needs input_price and output_price in [models.{name}].")
         return endpoint.model_copy(update={"base_url": url, "api_key_env": variable})

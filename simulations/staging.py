@@ -21,6 +21,7 @@ from ..broker.storage import replace
 from ..broker.topics import RECORDER, NodeIds
 from .errors import InputError, hint
 from .folder import BrokerInfo, NodeInfo, Run, RunInfo, World
+from .judging import JUDGE
 from .recorder import Recorder
 from .registry import study_named
 from .scenario import Scenario
@@ -53,6 +54,8 @@ def lay_out(scenario: Scenario) -> Cast:
         cast.seats[node].agent = chosen.agent or cast.seats[node].agent
     for name, node in cast.models.items():
         cast.seats[node] = Seat(MODEL_ROLE, _MODEL_AGENT, model_content(scenario, name))
+    if scenario.judge_model:
+        scenario.endpoint(scenario.judge_model)
     if scenario.cache and not _ledgers(scenario.cache):
         raise InputError(f"cache: {scenario.cache} is not the folder of a run that used a model.")
     needed = len(cast.seats) * _BYTES_PER_PROCESS
@@ -84,14 +87,15 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
             neighbours=peers if node == RECORDER else {n: peers[n] for n in sorted(table.accounts[node].neighbours)},
             deadline=scenario.deadline,
             pace=pace,
-            heartbeat=min(5, scenario.silence / 6),
+            heartbeat=scenario.heartbeat,
             limits=Limits(max_message_bytes=scenario.max_message_bytes, max_json_depth=scenario.max_json_depth),
             content=seat.content,
         )
         run.node(node).mkdir(0o700, parents=True)
         replace(run.node(node) / BRIEFING, briefing.model_dump_json())
-    for node in cast.models.values():
-        with closing(Ledger(run.node(node) / LEDGER)) as ledger:
+    for folder in [*map(run.node, cast.models.values()), *([run.folder / JUDGE] if scenario.judge_model else [])]:
+        folder.mkdir(exist_ok=True)
+        with closing(Ledger(folder / LEDGER)) as ledger:
             for earlier in _ledgers(scenario.cache):
                 ledger.copy_replies(earlier)
     Backend(broker, run.folder / "broker", 0).write(table)
@@ -112,7 +116,7 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
 
 
 def _ledgers(cache: Path | None) -> list[Path]:
-    return sorted(cache.glob(f"nodes/*/{LEDGER}")) if cache else []
+    return sorted([*cache.glob(f"nodes/*/{LEDGER}"), *cache.glob(f"{JUDGE}/{LEDGER}")]) if cache else []
 
 
 def _claim(out: Path | None, name: str) -> Path:

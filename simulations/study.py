@@ -1,7 +1,7 @@
 """What a study gives the launcher: a cast before the run, and scores after it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -10,8 +10,10 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from ..agents import Agent
+from ..agents.model import Prompt
 from ..broker.topics import NodeIds
 from .errors import InputError, hint
+from .figures import Figure
 from .files import read_text
 from .folder import Outcome, Run, Summary, Traced
 from .scenario import Scenario
@@ -84,10 +86,43 @@ class Scores:
     items: list[dict[str, Any]]
     metrics: dict[str, float | None]
     intervals: dict[str, tuple[float, float] | None] = field(default_factory=dict[str, tuple[float, float] | None])
+    details: dict[str, Any] = field(default_factory=dict[str, Any])
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One item's measures. Runs are paired by cluster and unit, and a cluster is resampled as a whole."""
+
+    cluster: str
+    unit: str
+    measures: Mapping[str, float | None]
+
+
+@dataclass
+class Page:
+    """A study's part of a report: its figures, and a template with the values to fill it."""
+
+    figures: list[Figure] = field(default_factory=list[Figure])
+    template: Path | None = None
+    values: dict[str, Any] = field(default_factory=dict[str, Any])
+
+
+@dataclass
+class Table:
+    """One exported file. `text` names the columns that redaction leaves out."""
+
+    name: str
+    columns: Sequence[str]
+    rows: Iterable[Mapping[str, Any]]
+    text: Sequence[str] = ()
 
 
 class Study(ABC, Generic[S]):
     settings: type[S]
+    cluster = "task"
+    """What intervals resample."""
+    seed_makes_clusters = False
+    """Whether another seed gives other clusters, such as new teams, and not the same ones again."""
 
     @abstractmethod
     def cast(self, scenario: S, cast: Cast) -> None:
@@ -97,12 +132,31 @@ class Study(ABC, Generic[S]):
     def score(self, run: Run, outcomes: Mapping[str, Outcome]) -> Scores:
         """From the run's folder alone. An item that never ended has no outcome."""
 
+    def to_judge(self, run: Run) -> Mapping[str, Prompt]:
+        """What `judge_model` is asked once the nodes have stopped, by the id to store each verdict under."""
+        return {}
+
     def describe(self, message: Traced) -> str | None:
         """A message's line in the terminal's feed, or None to leave it out."""
         return None if message.to is None else str(message.body.get("text", message.body))
 
     def show(self, run: Run, summary: Summary, console: "Console") -> None:
         """Print the results, above the metrics."""
+
+    def observations(self, run: Run, summary: Summary) -> list[Observation]:
+        return []
+
+    def page(self, run: Run, summary: Summary) -> Page:
+        return Page()
+
+    def tables(self, run: Run, summary: Summary) -> list[Table]:
+        return []
+
+    def score_files(
+        self, files: Sequence[Path], settings: Mapping[str, Any], labels: Path | None
+    ) -> tuple[Scores, Callable[[], Page]]:
+        """Analyse data that was recorded elsewhere."""
+        raise InputError("This study has no scorer for outside files.")
 
 
 def mean(values: Iterable[float | None]) -> float | None:

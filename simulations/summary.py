@@ -10,6 +10,7 @@ from ..agents.model.ledger import LEDGER, Ledger, cost_of
 from ..agents.model.messages import Endpoint, ModelCall
 from ..agents.notes import Expired, Failure, Result
 from .folder import Outcome, Run, RunInfo, Summary
+from .judging import verdicts
 from .registry import study_named
 from .supervisor import GUEST
 
@@ -46,7 +47,12 @@ def summarise(run: Run, info: RunInfo, stopped: bool) -> Summary:
     outcomes, problems, broken = _outcomes(run, info, stopped)
     scores = study_named(info.scenario["study"]).score(run, outcomes)
     usage, warnings = _usage(run, info)
-    if usage:
+    if judged := list(verdicts(run).values()):
+        judging = Usage()
+        for verdict in judged:
+            judging.add(verdict.call, verdict.endpoint)
+        usage["judge"] = judging.model_dump()
+    if "total" in usage:
         scores.metrics["failed_model_replies"] = usage["total"]["failed"] / usage["total"]["prompts"]
     return Summary(
         status="stopped" if stopped else "failed" if broken else "finished",
@@ -55,6 +61,7 @@ def summarise(run: Run, info: RunInfo, stopped: bool) -> Summary:
         metrics=scores.metrics,
         intervals=scores.intervals,
         items=scores.items,
+        details=scores.details,
         usage=usage,
         problems=problems + warnings,
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..agents import Briefing
 from ..agents.agent import BRIEFING, JOURNAL, LOG, LOGIN
-from ..agents.host import DISK_FULL
+from ..agents.host import ALREADY_RUNNING, DISK_FULL
 from ..broker.backends import HOST, TABLE, Backend, free_port
 from ..broker.permissions import Access, Permissions
 from ..broker.signals import Neighbour, Peer
@@ -23,6 +23,7 @@ BROKER = "the broker"  # no node id has a space
 GUEST, OBSERVER = "guest", "observer"
 
 _STARTS_PER_STEP = 32
+_KILLED, _KILLS_PER_CRASH = -9, 10
 
 
 class Halt(Exception):
@@ -72,10 +73,11 @@ class Supervisor:
     def tend(self, progress: int) -> None:
         """Restart whatever has exited. `progress` grows as long as the run is getting anywhere."""
         for name, status in self._processes.exits().items():
+            killed = name not in self._silenced and status == _KILLED
             how = self._how(name, status)
             if name == BROKER:
-                if self._too_often(self._broker, progress):
-                    raise Halt(f"The broker {how}, {self._broker.crashes} times in a row.{self._last_words(name)}")
+                if self._too_often(self._broker, progress, killed):
+                    raise Halt(f"The broker {how}, too many times in a row.{self._last_words(name)}")
                 self._tell(f"The broker {how}. Restarting it.")
                 self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
                 continue
@@ -83,10 +85,13 @@ class Supervisor:
             if status == DISK_FULL:
                 del self.roster.members[name]
                 raise Halt(f"Node {name} could not write: the disk is full.")
+            if status == ALREADY_RUNNING:
+                del self.roster.members[name]
+                raise Halt(f"Node {name} is still running from an earlier launch. End that process first.")
             if status == 0 and self.roster.stopping:
                 del self.roster.members[name]
             else:
-                self._restart(name, how)
+                self._restart(name, how, killed)
 
     def admit(self, node: str, access: Access, knows: list[str]) -> None:
         self.table.add(node, access, knows)
@@ -97,16 +102,17 @@ class Supervisor:
         self._run.world.edges.extend((node, other) for other in knows)
         self._announce(node, Peer(role=access, plain=True))
 
-    def _restart(self, node: str, how: str) -> None:
+    def _restart(self, node: str, how: str, killed: bool) -> None:
         member, about = self.roster.members[node], self._info.nodes[node]
         record = self._run.folder / TRACE if node == RECORDER else self._run.node(node) / JOURNAL
         member.status, member.heard = None, float("inf")
-        if not self._too_often(member, record.stat().st_size if record.exists() else 0):
+        if not self._too_often(member, record.stat().st_size if record.exists() else 0, killed):
             self._tell(f"Node {node} {how}. Restarting it.")
             about.restarts += 1
             self._to_start.append(node)
             return
-        reason = f"Node {node} {how}, {member.crashes} times in a row." if member.crashes > 1 else f"Node {node} {how}."
+        times = member.crashes + member.kills
+        reason = f"Node {node} {how}, {times} times in a row." if times > 1 else f"Node {node} {how}."
         del self.roster.members[node]
         if about.role in (RECORDER, MODEL_ROLE):
             raise Halt(reason + self._last_words(node))
@@ -114,10 +120,12 @@ class Supervisor:
         self._tell(f"{reason} Going on without it.")
         self._announce(node, Peer(role=about.role, gone=True))
 
-    def _too_often(self, member: Member, progress: int) -> bool:
-        member.crashes = 1 if progress > member.progress else member.crashes + 1
-        member.progress = progress
-        return member.crashes > self._scenario.max_restarts
+    def _too_often(self, member: Member, progress: int, killed: bool) -> bool:
+        """A kill from outside is seldom the node's fault, so it counts for less. It counts, as memory may be short."""
+        if progress > member.progress:
+            member.crashes, member.kills, member.progress = 0, 0, progress
+        member.crashes, member.kills = member.crashes + (not killed), member.kills + killed
+        return member.crashes + member.kills / _KILLS_PER_CRASH > self._scenario.max_restarts
 
     def _announce(self, node: str, peer: Peer) -> None:
         for other in self.table.accounts[node].neighbours:

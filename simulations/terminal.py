@@ -1,5 +1,6 @@
 """A run in the terminal: its messages as they flow, or progress when there are too many, and then its results."""
 
+import os
 import re
 import time
 import zlib
@@ -11,7 +12,7 @@ from rich.text import Text
 
 from ..agents.model import Completion, Prompt
 from ..broker.topics import parse
-from .folder import Run, RunInfo, Summary, Traced
+from .folder import REPORT, Run, RunInfo, Summary, Traced
 from .launcher import Watcher
 from .registry import study_named
 
@@ -30,8 +31,15 @@ def plain(text: str, style: str = "") -> Text:
     return Text(harmless(text), style)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Whoever was reading, such as `head`, has seen enough. The run goes on."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def new_console(stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    console = _Console(stderr=stderr, highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 160
     return console
@@ -96,6 +104,8 @@ class Terminal(Watcher):
         self.close()
         self._study.show(self._run, summary, self._console)
         table = Table.grid(padding=(0, 2))
+        table.add_column()
+        table.add_column(justify="right")
         for name, value in summary.metrics.items():
             interval = summary.intervals.get(name)
             if value is not None:
@@ -110,7 +120,8 @@ class Terminal(Watcher):
     def ending(self, info: RunInfo) -> None:
         self.close()
         if info.status == "finished":
-            self._console.print(f"Finished in {info.seconds:.1f} s. Results: {self._run.folder}", soft_wrap=True)
+            where = self._run.folder / REPORT if info.scenario["report"] else self._run.folder
+            self._console.print(f"Finished in {info.seconds:.1f} s: {where}", soft_wrap=True)
         elif info.status == "failed":
             self._errors.print(plain(f"Failed. Results so far: {self._run.folder}", "red"), soft_wrap=True)
         else:

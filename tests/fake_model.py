@@ -5,6 +5,7 @@ import inspect
 import json
 import re
 import threading
+import zlib
 
 from aiohttp import web
 
@@ -20,7 +21,7 @@ def error(status, message, **headers):
 
 
 def reader(body):
-    """A model that understands only "What is the X?" and "The X is Y." It reads the prompt and nothing else."""
+    """A model that understands only "What is the X?" and "The X is Y." In a game it guesses by a hash of the prompt."""
     step = body["response_format"]["json_schema"]["schema"]["title"]
     prompt = body["messages"][1]["content"]
     slots = re.findall(r"^([\w-]+\d): What is the (.+?)\?", prompt, re.MULTILINE)
@@ -42,6 +43,12 @@ def reader(body):
         return {"ask": re.findall(r"^- (.+?):", prompt, re.MULTILINE)[:3]}
     if step == "Pairs":
         return {"same": [], "conflicts": [{"first": 1, "second": 2}]}
+    if step == "Move":
+        return {"reason": "The others will stay put, so I move.", "number": 5 + zlib.crc32(str(body).encode()) % 11}
+    if step == "Words":
+        return {"text": f"I suggest {zlib.crc32(str(body).encode()) % 21}."}
+    if step == "Codes":
+        return {"frame": "team", "order": "first", "horizon": ["short", "long"][len(prompt) % 2]}
     if step == "Searches":
         return {"searches": []}
     told = re.findall(r"^The .+? is (.+)\.$", body["messages"][0]["content"], re.MULTILINE)

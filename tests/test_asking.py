@@ -124,6 +124,17 @@ def test_a_human_answers_from_notes_until_patience_runs_out_and_no_support_is_no
     assert (unknown["answer"], unknown["evidence"]) == (None, [])
 
 
+@pytest.mark.parametrize("decoy", ["I lost the garage code.", "The garage code is 1111."])
+def test_a_line_that_only_has_the_words_does_not_end_the_search(tmp_path, decoy):
+    rows = [
+        ("Ann", "Bob", decoy),
+        ("Bob", "Cy", "I lost the garage code too."),
+        ("Cy", "Di", "The garage code is 8812."),
+    ]
+    chats = write_chats(tmp_path / "chats.csv", rows)
+    assert 3 in ask(chats, "Ann", "What is the garage code?", out=tmp_path / "run").summary.items[0]["evidence"]
+
+
 def test_partners_each_ask_their_own_friends_and_pool_what_they_find(tmp_path):
     rows = [("Al", "Bob", "My hobby is archery."), ("Al", "Eve", "The ferry leaves at nine.")]
     rows += [("Cy", "Di", "Hello."), ("Di", "Flo", "The picnic is at the quarry.")]

@@ -53,6 +53,14 @@ def test_a_value_that_is_not_toml_is_a_string(text, value):
     [
         (["ask", "chats.csv", "--as", "Anne", "Why?"], "Did you mean 'Ann'?"),
         (["ask", "chat.csv", "--as", "Ann", "Why?"], "Did you mean 'chats.csv'?"),
+        (["ask", "chats.csv", "--as", "Ann", "Why?" * 3000], "10000 characters"),
+        (["ask", "chats.csv", "--as", "Ann", "caf\udce9?"], "not UTF-8"),
+        (["run", "guessing", "--set", "players=1"], "can reach only 0 to 20"),
+        (["run", "guessing", "--set", "sees=[[1,4]]"], "from 1 to 3"),
+        (["run", "guessing", "--set", "policy=model"], "no model"),
+        (["score", "guessing", "chats.csv"], "chats.csv"),
+        (["report", "nowhere"], "not a run's folder"),
+        (["sweep", "typo.toml"], "unknown key"),
         (["run", "aks"], "Did you mean 'ask'?"),
         (["run", "--set", "max_dept=2"], "Did you mean 'max_depth'?"),
         (["run", "--set", "strategy=poled"], "Did you mean 'pooled'?"),
@@ -121,14 +129,35 @@ def test_a_held_run_serves_invited_clients_and_survives_their_garbage(launch, br
         invite(held.run, "late")
 
 
+def test_a_guests_conversation_never_meets_an_item_of_the_same_name(launch):
+    held = launch("run", "--hold").reach("holding")
+    items, login = held.run.summary.items, invite(held.run, "guest", ["maya"])
+    with Client(login, login["inbox"]) as guest:
+        for envelope in ({"conversation": "code", "within": 0.0001}, {"conversation": "cake"}, {"id": "x" * 2000}):
+            guest.publish(login["outboxes"]["maya"], question("When is choir rehearsal?", **envelope))
+            reply = guest.next_json()
+            assert reply["conversation"] == envelope.get("conversation", reply["conversation"])
+        assert "Wednesday" in reply["body"]["text"]
+    held.process.terminate()
+    assert (held.wait(), held.run.summary.items, held.run.info.nodes["maya"].restarts) == (0, items, 0)
+
+
+def test_a_key_that_was_pasted_badly_is_refused_without_being_shown(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret\nkey")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    done = sociobus("run", "--model", "any", cwd=tmp_path)
+    assert (done.returncode, "line break" in done.stderr, "secret" in done.stderr) == (2, True, False)
+
+
 def test_a_newcomer_with_no_history_gets_asked(launch):
     held = launch("run", "--hold").reach("holding")
     asker, knower = invite(held.run, "asker", ["maya"]), invite(held.run, "knower", ["tom-agent"])
     with Client(asker, asker["inbox"]) as asking, Client(knower, knower["inbox"]) as knowing:
-        asking.publish(asker["outboxes"]["maya"], question("When does the ferry leave?"))
-        assert knowing.next_json()["body"]["text"] == "When does the ferry leave"
-        knowing.publish(knower["outboxes"]["tom-agent"], {"kind": "answer", "body": {"text": "At nine."}})
-        assert asking.next_json()["body"]["text"] == "knower: At nine."
+        asking.publish(asker["outboxes"]["maya"], question("When does the ferry leave, and who mends nets?"))
+        for asked, answer in [("When does the ferry leave", "At nine."), ("who mends nets", "Old Finn.")]:
+            assert knowing.next_json()["body"]["text"] == asked
+            knowing.publish(knower["outboxes"]["tom-agent"], {"kind": "answer", "body": {"text": answer}})
+        assert asking.next_json()["body"]["text"] == "knower: At nine.\nknower: Old Finn."
 
 
 def test_a_node_imports_only_what_its_role_needs():

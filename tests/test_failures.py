@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,16 @@ def test_a_node_that_falls_silent_is_named_and_the_run_does_not_hang(launch):
     ran = launch("run", *seat("diego-agent", "Hangs"), "--set", "silence=4", "--set", "max_restarts=0")
     assert (ran.wait(), scores(ran.run)["cake"]) == (1, 1)
     assert "Node diego-agent fell silent for 4 s" in ran.output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process with its parent")
+def test_no_process_outlives_the_launcher_and_the_keeper_killed_together(launch, broker):
+    ran = launch("run", "--hold", "--broker", broker, "--set", "report=false").reach("holding")
+    keeper, *others = ran.descendants()
+    keeper.suspend()
+    ran.process.kill()
+    keeper.kill()
+    until(lambda: not any(map(is_alive, others)), seconds=15)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

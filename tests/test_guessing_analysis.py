@@ -251,8 +251,9 @@ def table(header, row):
         table("round,agent_1,agent_2,agent_3", "{at},{},{},{}"),
         table("Our study\n\n;Attempt;Ann;Bob;Cy;Sum;Time (s);Feedback", "{zero};{zero};{},0;{}; {} ;{sum};12;"),
         table("round,attempt,target,P1,P2,P3,P4,rt_p1,notes", "0,{at},31.0,{},{},{},,500,fine"),
+        table("round,p3,p1,p2", "{at},{2},{0:E},{1}"),
         table("attempt,p1,p2,p3,total,age", "{at},{},{},{},{sum},44"),
-        table("team,game,attempt,player,guess,why", "lab,1,{at},a,{},\nlab,1,{at},b,{},\nlab,1,{at},c,{},7"),
+        table("team,game,attempt,player,guess,why", "lab,1,{at},a,{},\nLab.,1,{at},b,{},\nlab,1,{at},c,{},7"),
         json.dumps({"team": "lab", "game": 1, "target": 31, "guesses": EXAMPLE.guesses, "solved": True}),
     ],
 )
@@ -263,7 +264,7 @@ def test_every_format_reads_as_the_same_game(read, text):
 def test_a_long_table_keeps_fallbacks_and_unsolved_games(read):
     games = read(
         "team,game,attempt,player,guess,target,status\n"
-        "1,1,2,a,4,9,OK\n1,1,2,b,2,9,late\n1,1,1,b,2,9,\n1,1,1,a,1,9,ok\n2,1,1,a,7,7,ok"
+        "1,1,2,a,4,9,OK.\n1,1,2,b,2,9,late\n1,1,1,b,2,9,\n1,1,1,a,1,9,ok\n2,1,1,a,7,7,ok"
     )
     assert games == [Game(1, 1, 9, [[1, 2], [4, 2]], False, frozenset({(1, 1)})), Game(2, 1, 7, [[7]], True)]
     assert infer_design(games) == Design((1, 7), 2)

@@ -146,6 +146,23 @@ async def test_a_fault_that_waiting_cannot_cure_is_fatal_at_once_and_hides_the_k
     assert KEY not in str(raised.value)
 
 
+async def test_a_server_that_fails_every_request_is_an_outage_and_not_the_models_failure(server):
+    server.default = lambda body: error(500, "oops")
+    with pytest.raises(Fatal, match="500"):
+        await outcome_of(server)
+
+
+@pytest.mark.parametrize("invited", [False, True])
+async def test_one_bad_schema_does_not_turn_schemas_off_for_everyone(server, invited):
+    server.default, model = GOOD, caller(server)
+    if not invited:
+        await model.complete(prompt())
+    server.script = [error(400, "Invalid schema for response_format")]
+    await model.complete(prompt(), invited)
+    await model.complete(prompt())
+    assert ["response_format" in body for body in server.requests[-2:]] == [False, True]
+
+
 async def test_a_server_that_is_not_there_is_fatal(server):
     with pytest.raises(Fatal, match="cannot reach"):
         await outcome_of(server, base_url=f"http://127.0.0.1:{free_port()}/v1")
@@ -160,11 +177,12 @@ async def test_a_trickling_reply_meets_one_deadline_and_one_retry_layer(server):
             await asyncio.sleep(0.05)
 
     model = caller(server, timeout=1)
-    server.script, server.default = [GOOD], trickle
+    server.script = [GOOD]
     await model.complete(prompt())
     before = len(server.requests)
+    server.script, server.default = [trickle] * 3, "OK"
     assert "timeout = 1 s" in (await model.complete(prompt())).completion.error
-    assert len(server.requests) - before == 3
+    assert len(server.requests) - before == 4  # the last asks whether the server is up at all
 
 
 async def test_no_more_calls_run_at_once_than_the_limit(server):

@@ -1,6 +1,7 @@
 """Conversations, deadlines and the journal, on the real runtime without a broker."""
 
 import asyncio
+import gc
 import random
 
 import pytest
@@ -217,6 +218,20 @@ def test_a_replay_that_diverges_fails_that_item_by_name(bench, second_time):
     (failure,) = sends(replay(bench, "ann", working(saying(second_time)), bench.journals["ann"]).take_entries())
     assert (failure.kind, failure.conversation) == ("failure", "item")
     assert "the replay of 'item' diverged" in failure.body["error"]
+
+
+def test_finished_conversations_are_let_go(bench):
+    runtime = Runtime(Doubler(bench.briefings["quick"], None))
+
+    def objects_after(conversations):
+        for number in conversations:
+            runtime.receive(number, Count(number=1).enclose(sender="ann", conversation=f"c{number}", last=True))
+            runtime.expire(number + 1)
+            assert len(sends(runtime.take_entries())) == 1
+        gc.collect()
+        return len(gc.get_objects())
+
+    assert objects_after(range(100)) > objects_after(range(100, 1100)) - 100
 
 
 def test_a_torn_last_line_is_mended(bench, tmp_path):

@@ -42,7 +42,8 @@ class Assistant(Agent):
         await inquiry.draw_up("s")
         await inquiry.search()
         reach = Reach(path=[question.envelope.sender], depth=0, budget=self._own.protocol.max_people - 1)
-        if question.partner and question.partner in talk.neighbours and reach.budget:
+        partner = talk.neighbours.get(question.partner or "")
+        if question.partner and partner and partner.role == "assistant" and reach.budget:
             await inquiry.attempt("partner", self._work_with(talk, inquiry, question.partner, reach))
         else:
             await inquiry.recurse(reach)
@@ -80,11 +81,12 @@ class Assistant(Agent):
 
     async def _help(self, talk: Conversation, request: Request) -> None:
         slots = [slot.bare() for slot in request.slots]
-        inquiry = self._inquiry(talk, Plan(question="; ".join(slot.need for slot in slots), slots=slots))
+        inquiry = self._inquiry(
+            talk, Plan(question="; ".join(slot.need for slot in slots), depth=request.reach.depth, slots=slots)
+        )
         await inquiry.search()
         await inquiry.recurse(request.reach)
         await inquiry.ask_human()
         wanted = [slot for slot in inquiry.plan.slots if any(slot.id == asked.id for asked in request.slots)]
-        await talk.reply(
-            request, Findings(slots=wanted, spent=inquiry.spent, asked=dict(sorted(inquiry.asked.items())))
-        )
+        limits, asked = sorted(inquiry.limits), dict(sorted(inquiry.asked.items()))
+        await talk.reply(request, Findings(slots=wanted, spent=inquiry.spent, limits=limits, asked=asked))

@@ -16,6 +16,7 @@ from .policy import FAN_OUT, Candidate, Policy
 T = TypeVar("T")
 
 _MOST_SEARCH_ROUNDS = 3
+_LONGEST_REPLY = 4000
 _OWN_CAST = ("human", "assistant", "model", "observer")
 
 
@@ -23,6 +24,7 @@ class Inquiry:
     def __init__(self, talk: Conversation, own: AssistantBriefing, memory: Memory, policy: Policy, plan: Plan) -> None:
         self.plan = plan
         self.spent = 0
+        self.limits: set[str] = set()
         self.asked: dict[str, int] = {}
         self._talk, self._own, self._memory, self._policy = talk, own, memory, policy
         self._searched: set[tuple[str, str]] = set()
@@ -62,10 +64,20 @@ class Inquiry:
 
     async def recurse(self, reach: Reach) -> None:
         """Ask newcomers, then friends in waves, until nothing is open or the budget is spent."""
-        protocol, talk = self._own.protocol, self._talk
-        if not protocol.recursion or reach.depth >= protocol.max_depth:
+        protocol = self._own.protocol
+        if not protocol.recursion:
             return
         self.asked, depth = dict(reach.asked), reach.depth + 1
+        if depth <= protocol.max_depth:
+            await self._spread(reach, depth)
+        if self.plan.open_slots and self._own.friends.keys() - self.asked.keys() - {*reach.path}:
+            if depth > protocol.max_depth:
+                self.limits.add("max_depth")
+            elif self.spent >= reach.budget:
+                self.limits.add("max_people")
+
+    async def _spread(self, reach: Reach, depth: int) -> None:
+        protocol, talk = self._own.protocol, self._talk
         newcomers = sorted(n for n, peer in talk.neighbours.items() if peer.role not in _OWN_CAST and not peer.gone)
         if self.plan.open_slots and (newcomers := [n for n in newcomers if n not in reach.path][: reach.budget]):
             self.spent += len(newcomers)
@@ -94,7 +106,8 @@ class Inquiry:
             slot.facts = [fact for fact in await self._consensus(slot) if fact.sources]
         facts = [fact for slot in self.plan.slots for fact in slot.facts]
         text = await self.attempt("answer", self._policy.conclude(self._talk, self.plan)) if facts else None
-        return Answer(text=text, evidence=evidence(self.plan.slots), facts=facts, basis=self._policy.basis)
+        rows, limits = evidence(self.plan.slots), sorted(self.limits)
+        return Answer(text=text, evidence=rows, facts=facts, basis=self._policy.basis, limits=limits)
 
     async def attempt(self, step: str, work: Awaitable[T]) -> T | None:
         try:
@@ -149,6 +162,7 @@ class Inquiry:
         self.spent += 1 + (min(findings.spent, budget) if findings else budget)
         for node, depth in findings.asked.items() if findings else ():
             self.asked[node] = min(depth, self.asked.get(node, depth))
+        self.limits.update(findings.limits if findings else ())
         return findings.slots if findings else []
 
     async def _question(self, speakers: Mapping[str, str], timeout: float | None) -> None:
@@ -168,7 +182,7 @@ class Inquiry:
         for node, answers in zip(speakers, await self._talk.gather(*map(ask, speakers)), strict=True):
             for slot, answer in zip(slots, answers, strict=False):
                 if answer and answer.text:
-                    said = Quote(speaker=speakers[node], text=answer.text, path=[node, self._talk.me])
+                    said = Quote(speaker=speakers[node], text=answer.text[:_LONGEST_REPLY], path=[node, self._talk.me])
                     quotes.setdefault(slot.id, []).append(said)
         if quotes:
             await self._update(quotes)

@@ -56,6 +56,8 @@ class Answer(Body):
     """Rows of the chat file, best first."""
     facts: list[Fact] = []
     basis: Literal["retrieved", "reasoned"] | None = None
+    limits: list[str] = []
+    """The settings that ended the search somewhere while a friend was still unasked."""
 
 
 class Reach(BaseModel):
@@ -82,6 +84,7 @@ class Findings(Body):
 
     slots: list[Slot]
     spent: int = 0
+    limits: list[str] = []
     asked: dict[str, int] = {}
 
 

@@ -94,6 +94,8 @@ class Plan(Body):
     """An assistant's plan. It is logged whenever it changes."""
 
     question: str
+    depth: int = 0
+    """How many requests lie between it and the question."""
     slots: list[Slot] = []
 
     @property

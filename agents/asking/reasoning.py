@@ -47,7 +47,7 @@ class Searches(Reply):
 
 class Finding(Reply):
     slot: str
-    lines: list[int] = Field(max_length=4)
+    lines: list[int] = Field(max_length=8)
     value: str = Field(max_length=400)
     solved: bool
 
@@ -58,7 +58,7 @@ class Revision(Reply):
 
 
 class Update(Reply):
-    findings: list[Finding] = Field(max_length=12)
+    findings: list[Finding]
     reworded: list[Revision] = Field(max_length=2)
     added: list[Short] = Field(max_length=2)
 
@@ -107,8 +107,11 @@ class Reasoning:
             return
         shown = sorted(new.values(), key=lambda quote: quote.line or 0)
         choices = {"slot": [slot.id for slot in plan.slots]}
-        context = {"question": plan.question, "slots": _slots(plan.slots), "lines": _lines(shown)}
-        reply = await self._ask(talk, "update", Update, choices, **context)
+        slots, lines = _slots(plan.slots), _lines(shown)
+        # A small model repeats itself until the list is full, so the list is no longer than it need be.
+        reply = await self._ask(
+            talk, "update", Update, choices, most=2 * len(plan.slots), question=plan.question, slots=slots, lines=lines
+        )
         for finding in reply.findings:
             if slot := plan.slot(finding.slot):
                 cited = [shown[n - 1].model_copy(update={"match": {}}) for n in finding.lines if 0 < n <= len(shown)]
@@ -143,14 +146,22 @@ class Reasoning:
         return reply.answer or None
 
     async def _ask(
-        self, talk: Conversation, step: str, reply: type[R], choices: Mapping[str, list[Any]], **values: str
+        self,
+        talk: Conversation,
+        step: str,
+        reply: type[R],
+        choices: Mapping[str, list[Any]],
+        most: int = 0,
+        **values: str,
     ) -> R:
-        """`choices` narrows fields, by name, to the values that make sense now. The model node enforces them."""
+        """`choices` narrows fields, by name, to the values that make sense now, and `most` the first list."""
         schema = reply.model_json_schema()
         for part in [schema, *schema.get("$defs", {}).values()]:
             for name in part["properties"].keys() & choices.keys():
                 field = part["properties"][name]
                 field.get("items", field)["enum"] = choices[name]
+        if most:
+            next(iter(schema["properties"].values()))["maxItems"] = most
         system = self._prompts("assistant", person=self._person)
         return await consult(talk, self._model, system, self._prompts(step, **values), reply, schema)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 from typing import Literal
 
 from ..conversation import Conversation
@@ -16,6 +17,8 @@ _ASKING = "who|whom|whose|what|when|where|which|why|how"
 _NEXT_CLAUSE = re.compile(rf"(?:\?\s+(?:and\s+)?|[,;]?\s+and\s+|;\s+)(?=(?:{_ASKING})\b)", re.IGNORECASE)
 _REFERS_BACK = {"it", "its", "he", "his", "him", "she", "her", "they", "their", "them", "there", "that"}
 _HEARSAY = {*_ASKING.split("|"), *"ask asked know knows told tell heard hear idea sure forgot forget wonder".split()}  # noqa: SIM905
+
+_IS = {"is", "are", "was", "were", "will"}
 
 _ENOUGH = 0.5  # of the keywords, by weight: below that a quote is a guess and supports nothing
 _MOST_QUOTED, _CLOSE = 3, 0.7  # runners-up are quoted too when they score nearly as well as the best
@@ -47,16 +50,17 @@ class Rules:
             held = [list(holders.values()) for holders in list(copies.values())[:MOST_EVIDENCE]]
             best = [[first, *sorted(others, key=lambda quote: len(quote.path))[:1]] for first, *others in held]
             slot.facts = [Fact(value=f"{sources[0].speaker}: {sources[0].text}", sources=sources) for sources in best]
-            slot.solved = slot.solved or any(self._settles(slot, quote) for quote in new)
+            slot.solved = slot.solved or (plan.depth > 0 and any(self._settles(slot, quote) for quote in new))
 
     def _settles(self, slot: Slot, quote: Quote) -> bool:
-        """Shared words do not make an answer, so only a plain first-hand statement with all of them ends the search."""
+        """Shared words make no answer. Only a friend's own plain "the X is Y" with all of them ends the search."""
         terms = keywords(slot.need)
         alone = Memory(lines=[Line(row=1, line=1, chat="", speaker=quote.speaker, text=quote.text)])
         return (
             quote.speaker == self._person
             and all(term in quote.match for term in terms)
             and "?" not in quote.text
+            and any(word in terms and following in _IS for word, following in pairwise(words(quote.text)))
             and not _HEARSAY & set(words(quote.text))
             and not any(mentions(quote.text, name) and not mentions(slot.need, name) for name in self._friends)
             and bool(set(keywords(quote.text)) - set(terms))
@@ -91,9 +95,15 @@ def _weights(slot: Slot) -> dict[str, float]:
 
 def _supported(slot: Slot) -> list[str]:
     weights = _weights(slot)
-    statements = [(fact.value, fact.sources[0].match) for fact in slot.facts if not fact.value.endswith("?")]
-    scored = [(value, score(match, weights)) for value, match in statements if coverage(match, weights) >= _ENOUGH]
-    return [value for value, strength in scored[:_MOST_QUOTED] if strength >= _CLOSE * scored[0][1]]
+    questions = {fact.sources[0].line: fact.value for fact in slot.facts if fact.value.endswith("?")}
+    statements = [(fact.value, fact.sources[0]) for fact in slot.facts if not fact.value.endswith("?")]
+    covering = [(value, quote) for value, quote in statements if coverage(quote.match, weights) >= _ENOUGH]
+    quoted: list[str] = []
+    for value, quote in covering[:_MOST_QUOTED]:
+        if score(quote.match, weights) >= _CLOSE * score(covering[0][1].match, weights):
+            # A bare reply means little without its question.
+            quoted += filter(None, [questions.get((quote.line or 0) - 1), value])
+    return quoted
 
 
 def as_reply(question: str, quote: Quote) -> Quote:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from . import replies
-from .messages import Attempt, Chat, Completion, Endpoint, Prompt
+from .messages import Attempt, Chat, Completion, Endpoint, ModelCall, Prompt
 from .server import Fatal, Fault, RateLimited, Rejected, Reply, Server, TooLong, Unavailable, Unsupported
 
 _TRIES = 3  # for bad replies, and again for failed requests
@@ -19,6 +19,10 @@ _LONGEST_RATE_WAIT = 900
 _NOTICEABLE_QUEUE = 2.0
 _CHARACTERS_PER_TOKEN = 12  # text has about four; a server that counts far fewer tokens has cut the prompt
 
+_PROBE = Chat(role="user", content="Reply with the word OK.")
+
+_Renamed = dict[str, str | None]
+"""Parameters that a server turned down, with the name to use instead, if any."""
 Meter = Callable[[Attempt], AbstractContextManager[None]]
 
 
@@ -27,6 +31,9 @@ class Outcome(BaseModel):
     attempts: list[Attempt] = []
     warnings: list[str] = []
     cached: bool = False
+
+    def note(self, node: str) -> ModelCall:
+        return ModelCall(node=node, error=self.completion.error, **self.model_dump(exclude={"completion"}))
 
 
 class Caller:
@@ -39,11 +46,14 @@ class Caller:
         self._slots = asyncio.Semaphore(endpoint.concurrency)
         self._next_request = 0.0
         self._held_up: list[str] = []
-        self._renamed: dict[str, str | None] = {}
-        """Parameters that this server turned down, with the name to use instead, if any."""
+        self._renamed: _Renamed = {}
+        self._takes_schemas = False
 
-    async def complete(self, prompt: Prompt) -> Outcome:
-        """Raises `Fatal` when the run cannot go on. Every other failure is in the outcome."""
+    async def complete(self, prompt: Prompt, invited: bool = False) -> Outcome:
+        """Raises `Fatal` when the run cannot go on. Every other failure is in the outcome.
+
+        What an `invited` client's prompt makes the server refuse changes nothing for the others.
+        """
         outcome = Outcome()
         if problem := replies.schema_problem(prompt.reply_schema or {}):
             outcome.completion = Completion(error=problem)
@@ -51,22 +61,32 @@ class Caller:
         with self._held("calls are queued behind the concurrency limit", after=_NOTICEABLE_QUEUE):
             await self._slots.acquire()
         try:
-            outcome.completion = await self._insist(prompt, outcome)
+            outcome.completion = await self._insist(prompt, outcome, invited)
         except Fatal:
             raise
-        except Unavailable as fault:
-            raise Fatal(str(fault)) from None
         except Fault as fault:
+            if isinstance(fault, Unavailable) or not (isinstance(fault, Rejected) or await self._is_up(outcome)):
+                raise Fatal(str(fault)) from None
             outcome.completion = Completion(error=str(fault))
         finally:
             self._slots.release()
         return outcome
 
-    async def _insist(self, prompt: Prompt, outcome: Outcome) -> Completion:
+    async def _is_up(self, outcome: Outcome) -> bool:
+        """Tells an outage, which must not pass for the model's failure, from a prompt that the server chokes on."""
+        try:
+            await self._attempt([_PROBE], self._parameters(None, self._renamed), outcome)
+        except Fault:
+            return False
+        return True
+
+    async def _insist(self, prompt: Prompt, outcome: Outcome, invited: bool) -> Completion:
         """Ask again, with the reason, while the model's replies are unusable."""
         messages, correction = list(prompt.messages), list[Chat]()
+        # Once a server has taken a schema, a refusal is about this prompt's schema and not about the server.
+        renamed = dict(self._renamed) if invited or self._takes_schemas else self._renamed
         for _ in range(_TRIES):
-            reply = await self._request(messages, correction, prompt.reply_schema, outcome)
+            reply = await self._request(messages, correction, prompt.reply_schema, renamed, outcome)
             attempt, text = outcome.attempts[-1], replies.without_reasoning(reply.text)
             try:
                 return _usable(reply, text, prompt.reply_schema)
@@ -79,14 +99,19 @@ class Caller:
         return Completion(error=f"no usable reply in {_TRIES} tries: {outcome.attempts[-1].problem}")
 
     async def _request(
-        self, messages: list[Chat], correction: list[Chat], schema: dict[str, Any] | None, outcome: Outcome
+        self,
+        messages: list[Chat],
+        correction: list[Chat],
+        schema: dict[str, Any] | None,
+        renamed: _Renamed,
+        outcome: Outcome,
     ) -> Reply:
         """Try until the server gives a reply of any quality. `messages` is shortened in place if it must be."""
         failures = shortenings = 0
         waited = 0.0
         while True:
             await self._turn()
-            parameters = self._parameters(schema)
+            parameters = self._parameters(schema, renamed)
             sent = [*messages, *correction]
             if schema and "response_format" not in parameters:
                 wish = f"{sent[-1].content}\n\nReply with JSON that satisfies this schema: {json.dumps(schema)}"
@@ -94,7 +119,7 @@ class Caller:
             try:
                 return await self._attempt(sent, parameters, outcome)
             except Unsupported as fault:
-                self._adapt(fault.parameter, outcome)
+                _adapt(renamed, fault.parameter, outcome)
             except TooLong:
                 shortenings += 1
                 if shortenings > _MOST_SHORTENINGS or not (shorter := replies.shorten(messages)):
@@ -126,6 +151,7 @@ class Caller:
                 attempt.problem, attempt.billed = str(fault), type(fault) is Fault
                 raise
             attempt.prompt_tokens, attempt.completion_tokens = reply.prompt_tokens, reply.completion_tokens
+        self._takes_schemas |= "response_format" in parameters
         characters = sum(len(message.content) for message in sent)
         if reply.prompt_tokens and characters > 2000 and characters > reply.prompt_tokens * _CHARACTERS_PER_TOKEN:
             outcome.warnings.append("the server counted far fewer tokens than were sent; it may be truncating prompts")
@@ -139,7 +165,7 @@ class Caller:
             with self._held("calls are waiting for the rate limit", after=_NOTICEABLE_QUEUE):
                 await asyncio.sleep(wait)
 
-    def _parameters(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+    def _parameters(self, schema: dict[str, Any] | None, renamed: _Renamed) -> dict[str, Any]:
         wanted = {
             "temperature": self._endpoint.temperature,
             "max_tokens": self._endpoint.max_tokens,
@@ -148,15 +174,8 @@ class Caller:
         return {
             name: value
             for usual, value in wanted.items()
-            if value not in (None, {}) and (name := self._renamed.get(usual, usual))
+            if value not in (None, {}) and (name := renamed.get(usual, usual))
         }
-
-    def _adapt(self, parameter: str, outcome: Outcome) -> None:
-        usual = "max_tokens" if parameter == "max_completion_tokens" else parameter
-        if self._renamed.get(usual, usual) == parameter:  # else a call beside this one has adapted already
-            self._renamed[usual] = instead = "max_completion_tokens" if parameter == "max_tokens" else None
-            change = f"sent as {instead}" if instead else "left out"
-            outcome.warnings.append(f"the server refused {parameter}, so it is {change}")
 
     @contextmanager
     def _held(self, reason: str, after: float = 0) -> Generator[None]:
@@ -176,6 +195,14 @@ class Caller:
             if reported:
                 self._held_up.remove(reason)
                 self._waiting(self._held_up[0] if self._held_up else None)
+
+
+def _adapt(renamed: _Renamed, parameter: str, outcome: Outcome) -> None:
+    usual = "max_tokens" if parameter == "max_completion_tokens" else parameter
+    if renamed.get(usual, usual) == parameter:  # else a call beside this one has adapted already
+        renamed[usual] = instead = "max_completion_tokens" if parameter == "max_tokens" else None
+        change = f"sent as {instead}" if instead else "left out"
+        outcome.warnings.append(f"the server refused {parameter}, so it is {change}")
 
 
 def _usable(reply: Reply, text: str, schema: dict[str, Any] | None) -> Completion:

@@ -10,7 +10,7 @@ from ..agent import Agent, Briefing
 from ..conversation import Conversation
 from .caller import Caller, Outcome
 from .ledger import LEDGER, Budget, Ledger, OverBudget, cache_key
-from .messages import Endpoint, ModelCall, Prompt
+from .messages import Endpoint, Prompt
 from .server import Fatal
 
 
@@ -20,7 +20,7 @@ class Model(Agent):
         self._endpoint = endpoint = Endpoint.model_validate(briefing.content["endpoint"])
         self._ledger = Ledger(folder / LEDGER)
         self._offline: bool = briefing.content.get("offline", False)
-        key = os.environ.get(endpoint.api_key_env or "", "").strip() or None
+        key = os.environ.get(endpoint.api_key_env or "")
         meter = partial(self._ledger.charge, endpoint, Budget.model_validate(briefing.content.get("budget", {})))
         self._caller = Caller(endpoint, key, lambda reason: self.alert("waiting", reason), meter)
         self._in_flight = 0
@@ -29,8 +29,7 @@ class Model(Agent):
     async def converse(self, talk: Conversation) -> None:
         async for prompt in talk.receive(Prompt):
             outcome = await talk.call(Outcome, self._complete, prompt, timeout=math.inf)
-            record = outcome.model_dump(exclude={"completion"})
-            talk.log(ModelCall(node=prompt.envelope.sender, error=outcome.completion.error, **record))
+            talk.log(outcome.note(prompt.envelope.sender))
             await talk.reply(prompt, outcome.completion)
 
     async def _complete(self, prompt: Prompt) -> Outcome:
@@ -42,7 +41,7 @@ class Model(Agent):
             if self._offline:
                 raise Fatal(f"the cache has no reply for {prompt.envelope.conversation}, and offline is set")
             if not self._halt:
-                outcome = await self._caller.complete(prompt)
+                outcome = await self._caller.complete(prompt, invited=prompt.envelope.seq is None)
                 self._ledger.remember(key, outcome.model_dump_json())
                 return outcome
         except (Fatal, OverBudget) as reason:

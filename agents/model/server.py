@@ -86,6 +86,7 @@ class _Response(BaseModel):
 
 class Server:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
+        key = key and key.strip()
         self._endpoint, self._key = endpoint, key
         # The SDK will not start without a key. Its retries and its time-out, which is per read, are replaced by ours.
         self._client = openai.AsyncOpenAI(

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from ...agents.asking.assistant import Assistant
 from ...agents.asking.human import HISTORY, WORK, Human
 from ...agents.asking.messages import AssistantBriefing, Chat, HumanBriefing, Line, Protocol, Question, Said
 from ...agents.asking.reasoning import PROMPTS
+from ...broker.messages import first_problem
 from ..errors import InputError
 from ..study import Cast
 from .chats import Chats, Row, read_chats
@@ -92,7 +93,11 @@ def cast_network(scenario: AskingScenario, cast: Cast) -> None:
         if partner:
             cast.edges.append((agent_of[item.asker], agent_of[partner]))
         conversation = cast.item(item.id, ids[item.asker])
-        humans[item.asker].questions[conversation] = Question(text=item.question, partner=partner and agent_of[partner])
+        try:
+            question = Question(text=item.question, partner=partner and agent_of[partner])
+        except ValidationError as error:
+            raise InputError(f"Question {item.id} cannot be sent: {first_problem(error)}.") from None
+        humans[item.asker].questions[conversation] = question
         facts = [sorted({copy for row in fact for copy in copies[chats.rows[row - 1].line]}) for fact in item.evidence]
         key.items[conversation] = item.model_copy(update={"evidence": tuple(map(tuple, facts))})
     cast.key = key.model_dump(mode="json")

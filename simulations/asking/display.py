@@ -60,6 +60,12 @@ def show(run: Run, summary: Summary, console: Console) -> None:
         quotes = grounds(answer)
         said = f"{BASIS.get(answer.basis or '', 'Answer')}:\n{answer.text}" if answer.text else NO_ANSWER
         console.print(plain(said.replace("\n", "\n  "), "green" if answer.text else "yellow"), soft_wrap=True)
+        if answer.limits and not answer.text:
+            console.print(f"The search was cut short by {' and '.join(answer.limits)}. Try more with --set.")
+        if item["setbacks"]:
+            console.print(
+                f"Steps that got no usable reply from a model or a friend: {item['setbacks']}.", style="yellow"
+            )
         console.print(_tree(item["asker"], travelled[conversations[item["id"]]], quotes, key))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ...agents.asking.keywords import tokens
 from ...agents.asking.messages import Answer, Question, Request, Setback, Turn
 from ..folder import Outcome, Run
+from ..intervals import mean_interval, wilson
 from ..study import Scores, mean
 from .casting import Key
 
@@ -82,4 +83,13 @@ def score(run: Run, outcomes: Mapping[str, Outcome]) -> Scores:
         "people": mean(len(item["people"]) for item in sound),
         "most_people": max((len(item["people"]) for item in sound), default=None),
     }
-    return Scores(items, metrics)
+    columns = {
+        name: [[item[name]] for item in sound if item[name] is not None] for name in ("evidence_recall", "score")
+    }
+    intervals = {
+        "evidence_recall": mean_interval(columns["evidence_recall"]),
+        "score": wilson(int(sum(value for (value,) in columns["score"])), len(columns["score"])),
+        "answered": wilson(sum(item["answer"] is not None for item in sound), len(sound)),
+        "people": mean_interval([[len(item["people"])] for item in sound]),
+    }
+    return Scores(items, metrics, intervals)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from rich.console import Console
 
 from ..folder import Outcome, Run, Summary, Traced
-from ..study import Cast, Scores, Study
-from . import display, scoring
+from ..study import Cast, Observation, Page, Scores, Study, Table
+from . import display, page, scoring
 from .casting import cast_network
 from .settings import AskingScenario
 
@@ -25,3 +25,45 @@ class Asking(Study[AskingScenario]):
 
     def show(self, run: Run, summary: Summary, console: Console) -> None:
         display.show(run, summary, console)
+
+    def observations(self, run: Run, summary: Summary) -> list[Observation]:
+        return [
+            Observation(
+                f"{item['asker']}: {item['question']}",
+                item["id"],
+                {
+                    "evidence_recall": item["evidence_recall"],
+                    "score": item["score"],
+                    "answered": float(item["answer"] is not None),
+                    "people": len(item["people"]),
+                },
+            )
+            for item in summary.items
+            if not item["error"]
+        ]
+
+    def page(self, run: Run, summary: Summary) -> Page:
+        return page.page(run, summary)
+
+    def tables(self, run: Run, summary: Summary) -> list[Table]:
+        items = summary.items
+        columns = [
+            "id",
+            "asker",
+            "question",
+            "answer",
+            "basis",
+            "people",
+            "score",
+            "evidence_recall",
+            "setbacks",
+            "error",
+        ]
+        rows = [item | {"people": len(item["people"])} for item in items]
+        cited = [{"id": i["id"], "rank": rank, "row": row} for i in items for rank, row in enumerate(i["evidence"], 1)]
+        people = [{"id": item["id"], "person": person} for item in items for person in item["people"]]
+        return [
+            Table("items", columns, rows, text=["question", "answer", "error"]),
+            Table("evidence", ["id", "rank", "row"], cited),
+            Table("people", ["id", "person"], people),
+        ]

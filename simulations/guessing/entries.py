@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 
 from ..errors import InputError
@@ -34,7 +35,8 @@ _NOT_A_PLAYER = re.compile(
 )
 # Spreadsheets write 12 as 12.0, '12 or ="12". Three zeros after the mark could be thousands.
 _WHOLE = re.compile(r"""(?:'|=")?([+-]?\d{1,12})(?:[.,](?!000"?$)0*)?"?""")
-_NUMBER = re.compile(r"""['="+-]*\d+(?:[.,]\d*)?"?""")
+_NUMBER = re.compile(r"""['="+-]*\d+(?:[.,]\d*)?(?:[eE][+-]?\d+)?"?""")
+_SCIENTIFIC = re.compile(r"[+-]?\d(?:\.\d+)?[eE]\+?0\d")
 _UNSOLVED = re.compile(r"^(false|no|0)$|fail|unsolved")
 _MISSED = re.compile(r"low|high|wrong|incorrect")
 
@@ -64,6 +66,8 @@ def read_entries(text: str, path: Path) -> list[Entry]:
         entries = [_long_entry(record, path) for record in records]
     else:
         entries = _wide_entries(records, path)
+    spellings: dict[str, int | str] = {}
+    entries = [replace(entry, team=spellings.setdefault(_plain_name(str(entry.team)), entry.team)) for entry in entries]
     if any("target" in record.cells for record in records):
         targeted = {(entry.team, entry.game) for entry in entries if entry.target is not None}
         if blank := next((entry for entry in entries if (entry.team, entry.game) not in targeted), None):
@@ -75,6 +79,8 @@ def whole_number(value: object, what: str, where: str) -> int:
     text = "" if value is None else _plain_number(str(value))
     if not text:
         raise InputError(f"{where}: {what} is blank. Fill it in, or remove the game.")
+    if _SCIENTIFIC.fullmatch(text):
+        text = f"{Decimal(text).normalize():f}"
     if not (match := _WHOLE.fullmatch(text)):
         raise InputError(f"{where}: {what} is {str(value)[:30]!r}, which is not a whole number. Write it as digits.")
     return int(match[1])
@@ -82,9 +88,14 @@ def whole_number(value: object, what: str, where: str) -> int:
 
 def team_name(value: object, where: str) -> int | str:
     name = " ".join(unicodedata.normalize("NFC", "" if value is None else str(value)).split())
-    if not name:
-        raise InputError(f"{where}: the team is blank. Name it in every row.")
+    if name.casefold() in ("", "nan", "n/a", "#n/a"):
+        raise InputError(f"{where}: the team is {repr(name) if name else 'blank'}. Name it in every row.")
     return int(match[1]) if (match := re.fullmatch(r"(\d{1,12})(?:\.0)?", name)) else name
+
+
+def _plain_name(text: str) -> str:
+    """The same however it was typed: Red, red and "Red." are one team."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def _plain_number(text: str) -> str:
@@ -114,17 +125,21 @@ def _row(record: Record, path: Path) -> Entry:
 
 def _long_entry(record: Record, path: Path) -> Entry:
     row = _row(record, path)
-    if not (player := " ".join(record.cells.get("player", "").casefold().split())):
+    if not (player := _plain_name(record.cells.get("player", ""))):
         raise InputError(f"{row.where}: the player is missing. Name one in a player column, in every row.")
     if "guess" not in record.cells:
         raise InputError(f"{row.where}: the guess is missing. Give one in a guess column, in every row.")
     guess = whole_number(record.cells["guess"], "the guess", row.where)
-    return replace(row, player=player, guess=guess, fallback=record.cells.get("status", "").lower() not in ("", "ok"))
+    fallback = _plain_name(record.cells.get("status", "")) not in ("", "ok")
+    return replace(row, player=player, guess=guess, fallback=fallback)
 
 
 def _wide_entries(records: Sequence[Record], path: Path) -> list[Entry]:
     players = _player_headings(records, path)
-    rows = [(_row(record, path), [pair for pair in record.others if pair[0] in players]) for record in records]
+    rows = [
+        (_row(record, path), sorted((pair for pair in record.others if pair[0] in players), key=_seat))
+        for record in records
+    ]
     # A smaller team leaves the last columns blank in all of its rows.
     seated = {(row.team, heading) for row, cells in rows for heading, cell in cells if cell}
     entries: list[Entry] = []
@@ -168,6 +183,11 @@ def _player_headings(records: Sequence[Record], path: Path) -> set[str]:
             "Give each player a column, or use the columns player and guess."
         )
     return numbered or set(named)
+
+
+def _seat(pair: tuple[str, str]) -> int:
+    """Numbered players sit in the order of their numbers, and named ones in the order of their columns."""
+    return int(match[2]) if (match := _NUMBERED_PLAYER.fullmatch(plain_heading(pair[0]))) else 0
 
 
 def _words(heading: str) -> str:

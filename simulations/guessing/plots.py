@@ -22,7 +22,10 @@ _BARS = (
     f"Bars are 95% bootstrap intervals over teams, or over games with fewer than {ENOUGH} teams; "
     "a point with too little data has none."
 )
-_RANDOM = "Grey shows random players in the same design: their median, and the range of 95% of simulated studies."
+_RANDOM = (
+    "Grey shows random players in the same design, wherever they give a value: their median, and the range of 95% of "
+    "simulated studies."
+)
 
 
 def figures(games: Sequence[Game], design: Design, analysis: Analysis) -> list[Figure]:
@@ -121,8 +124,8 @@ def _near_solution(analysis: Analysis) -> Figure | None:
         _legend(axes)
 
     caption = (
-        "The size of the group reaction in the last steps of solved games. Step 1 found the target, and only long "
-        f"games reach the left. {_BARS} {_RANDOM}"
+        "The size of the group reaction in the last steps of solved games. Step 1 found the target. Only long "
+        f"games reach the left, and brackets count the games. {_BARS} {_RANDOM}"
     )
     return draw("near-solution", "Reaction near the solution", caption, paint)
 
@@ -140,7 +143,7 @@ def _flips(analysis: Analysis) -> Figure | None:
             for place, name in enumerate((f"{kind}_after_flip", f"{kind}_without_flip"))
         ]
 
-    labels = {"reaction": "Mean reaction size |R|", "smaller": "Share smaller than the one before"}
+    labels = {"reaction": "Mean reaction size |R|", "smaller": "Share of reactions that shrank"}
     panels = [kind for kind in labels if any(row["value"] is not None for row in rows(kind))]
     if not panels:
         return None
@@ -152,7 +155,8 @@ def _flips(analysis: Analysis) -> Figure | None:
             axes.set(ylabel=labels[kind], ylim=(0, 1.04 if kind == "smaller" else axes.get_ylim()[1] * 1.04))
         _legend(*all_axes)
 
-    caption = f"The group reaction after the feedback changed direction, and after it did not. {_BARS} {_RANDOM}"
+    what = "The size of the group reaction" + ", and how often it was smaller than the one before," * (len(panels) > 1)
+    caption = f"{what} after the feedback changed direction, and after it did not. {_BARS} {_RANDOM}"
     return draw("flips", "Reaction after a flip", caption, paint, len(panels))
 
 
@@ -170,7 +174,7 @@ def _variances(analysis: Analysis, suffix: str, of: str) -> Figure | None:
     caption = (
         f"The variance of the players' {of} in games of three attempts or more. Division of labour lowers W and "
         "raises B, but so do shorter games. Grey is the mean with seats shuffled within each step, which keeps each "
-        f"game's length. {_BARS}"
+        f"game's length. Compare trends, not levels: steps that undo each other keep B below grey. {_BARS}"
     )
     return draw(f"variances{suffix.replace('_', '-')}", f"Variance of the players' {of}", caption, paint, 2)
 

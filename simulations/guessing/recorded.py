@@ -73,9 +73,16 @@ def _attempts(entries: Sequence[Entry], start: int) -> list[list[Entry]]:
     for expected, (number, guesses) in enumerate(sorted(attempts.items()), start):
         where = next(iter(guesses.values())).where
         if number != expected:
-            raise InputError(f"{where}: this is attempt {number}, but attempt {expected} is missing. Add or renumber.")
+            game = f"game {entries[0].game} of team {entries[0].team!r}"
+            raise InputError(
+                f"{where}: this is attempt {number}, but attempt {expected} is missing from {game}. "
+                "Add it, or remove this row if it is no attempt."
+            )
         if absent := [player for player in players if player not in guesses]:
-            raise InputError(f"{where}: attempt {number} has no guess of {absent[0]!r}. Add it, or check the name.")
+            present = ", ".join(repr(player[:30]) for player in list(guesses)[:6])
+            raise InputError(
+                f"{where}: attempt {number} has no guess of {absent[0]!r}. Add it, or check the names ({present})."
+            )
     return [[attempts[number][player] for player in players] for number in sorted(attempts)]
 
 

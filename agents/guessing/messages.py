@@ -1,0 +1,125 @@
+"""What a referee and its players say to each other, and what their briefings hold."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ...broker import Body
+
+Status = Literal["ok", "deadline", "bad_replies", "passed", "gone"]
+
+
+class Rules(BaseModel):
+    """What every player is told. Both ranges include their ends."""
+
+    players: int
+    guess_range: tuple[int, int]
+    target_range: tuple[int, int]
+    max_attempts: int
+
+
+class Feedback(BaseModel):
+    """How an attempt went, as one player may know it."""
+
+    verdict: Literal["too low", "too high", "right"]
+    amount: int | None = None
+    """How far off the sum was, in games that say."""
+    guesses: dict[int, int]
+    """By seat: the player's own guess as it was counted, and those that it is shown."""
+
+
+class YourTurn(Body):
+    """The referee wants a guess. With `problem`, it is asking again after a bad reply."""
+
+    game: int
+    attempt: int
+    seat: int
+    rules: Rules
+    feedback: Feedback | None = None
+    """On the attempt before."""
+    problem: str | None = None
+
+
+class Guess(Body):
+    """A guess for another attempt than the current one is ignored."""
+
+    number: int
+    attempt: int | None = None
+
+
+class Pass(Body):
+    """The player has no guess to give."""
+
+    why: str = ""
+    attempt: int | None = None
+
+
+class GameOver(Body):
+    feedback: Feedback
+
+
+class Ready(Body):
+    """A player that remembers across games has reflected on the last one."""
+
+
+class Remark(Body):
+    """To a neighbour before an attempt, where talk is allowed. Null text is silence."""
+
+    attempt: int
+    text: str | None = None
+
+
+class Reason(Body):
+    """A private note: why a model player guessed as it did."""
+
+    attempt: int
+    number: int
+    text: str
+
+
+class Reflection(Body):
+    """A private note: what a model player takes from a game."""
+
+    text: str
+
+
+class Sum(Body):
+    """The referee's note on an attempt. Only observers can read it."""
+
+    attempt: int
+    guesses: list[int]
+    target: int
+
+
+class Fallback(BaseModel):
+    """A guess that stood in for a player's. Attempts and seats count from 1."""
+
+    attempt: int
+    seat: int
+    status: Status
+
+
+class GameBriefing(BaseModel):
+    game: int
+    target: int
+    tells_amount: bool
+
+
+class RefereeBriefing(BaseModel):
+    rules: Rules
+    players: list[str]
+    sees: dict[int, list[int]]
+    games: dict[str, GameBriefing]
+    """By conversation."""
+    waits_for_reflection: bool = False
+
+
+class PlayerBriefing(BaseModel):
+    referee: str
+    policy: str
+    talks_to: dict[str, int] = {}
+    """Each neighbour's node, and its seat."""
+    remembers: bool = False
+    model: str | None = None
+    persona: str = ""
+    prompts: dict[str, str] = {}

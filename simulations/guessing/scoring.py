@@ -1,0 +1,104 @@
+"""From a run's outcomes, or from recorded games, to items, metrics and a report's page."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from ..errors import InputError
+from ..folder import Outcome, Run
+from ..loading import explain
+from ..scenario import Settings
+from ..study import Page, Scores
+from .analysis import Analysis, analyse
+from .casting import Key
+from .games import Design, Game
+from .plots import figures
+from .recorded import infer_design
+
+Item = dict[str, Any]
+
+
+def items_of(run: Run, outcomes: Mapping[str, Outcome]) -> list[Item]:
+    unplayed: Item = {"guesses": [], "solved": None, "fallbacks": []}
+    return [
+        {"team": team, "game": game, "target": target} | (outcome.result or unplayed) | {"error": outcome.error}
+        for conversation, (team, game, target) in Key.model_validate(run.world.key).games.items()
+        if (outcome := outcomes.get(conversation))
+    ]
+
+
+def item_of(game: Game) -> Item:
+    fallbacks = [{"attempt": at + 1, "seat": seat + 1, "status": "recorded"} for at, seat in sorted(game.fallbacks)]
+    played = {"guesses": [list(attempt) for attempt in game.guesses], "solved": game.solved, "fallbacks": fallbacks}
+    return {"team": game.team, "game": game.game, "target": game.target} | played
+
+
+def games_of(items: Sequence[Item]) -> tuple[Game, ...]:
+    """A game whose referee failed has no guesses, and is no part of the analysis."""
+    return tuple(
+        Game(
+            item["team"],
+            item["game"],
+            item["target"],
+            tuple(map(tuple, item["guesses"])),
+            item["solved"],
+            frozenset((fallback["attempt"] - 1, fallback["seat"] - 1) for fallback in item["fallbacks"]),
+        )
+        for item in items
+        if item["guesses"]
+    )
+
+
+def design_of(run: Run) -> Design:
+    scenario = run.info.scenario
+    return Design(tuple(scenario["guess_range"]), scenario["max_attempts"])
+
+
+class _GivenDesign(Settings):
+    guess_range: tuple[int, int] | None = None
+    max_attempts: int | None = Field(default=None, ge=1)
+
+
+def design_for(games: Sequence[Game], settings: Mapping[str, Any]) -> Design:
+    """What the user says of recorded games, and otherwise what they show."""
+    try:
+        given, seen = _GivenDesign.model_validate(settings), infer_design(games)
+    except ValidationError as error:
+        raise InputError(explain(error, _GivenDesign, "--set", {})) from None
+    design = Design(given.guess_range or seen.guess_range, given.max_attempts or seen.max_attempts)
+    (low, high), guesses = design.guess_range, [n for game in games for attempt in game.guesses for n in attempt]
+    if min(guesses) < low or max(guesses) > high:
+        raise InputError(f"--set guess_range: the guesses go from {min(guesses)} to {max(guesses)}.")
+    if (longest := max(len(game.guesses) for game in games)) > design.max_attempts:
+        raise InputError(f"--set max_attempts: the longest game has {longest} attempts.")
+    return design
+
+
+@lru_cache(maxsize=2)  # the summary and the report both need it
+def _analysis(games: tuple[Game, ...], design: Design) -> Analysis:
+    return analyse(games, design)
+
+
+def scores(items: list[Item], design: Design, coding: dict[str, Any] | None) -> Scores:
+    analysis = _analysis(games_of(items), design)
+    details = {
+        "design": {"guess_range": design.guess_range, "max_attempts": design.max_attempts},
+        "patterns": [pattern.model_dump() for pattern in analysis.patterns],
+        "by_game": analysis.by_game,
+        "near_solution": analysis.near_solution,
+        "null_metrics": analysis.null_metrics,
+        "fallbacks": dict(Counter(fallback["status"] for item in items for fallback in item["fallbacks"])),
+        "social_reasoning": coding,
+    }
+    shares: dict[str, dict[str, float | None]] = coding["shares"] if coding else {}
+    coded = {f"{code}_{label}": share for code, labels in shares.items() for label, share in labels.items()}
+    return Scores(items, analysis.metrics | coded, dict(analysis.intervals), details)
+
+
+def page(items: Sequence[Item], design: Design) -> Page:
+    games = games_of(items)
+    return Page(figures(games, design, _analysis(games, design)), Path(__file__).with_name("templates") / "games.html")

@@ -1,0 +1,181 @@
+"""A grid of settings and seeds: several runs at a time, one results table and one comparing report."""
+
+import hashlib
+import itertools
+import json
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from pydantic import Field, ValidationError
+
+from ..broker.backends import Kind
+from ..broker.topics import NodeIds
+from .commands import MAY_CHANGE, drive, interruptions, locked, reopen
+from .comparing import Condition
+from .errors import InputError
+from .exporting import write_table
+from .folder import REPORT, Run
+from .loading import explain, load, read_toml
+from .registry import BUNDLED
+from .reporting import write_comparison
+from .scenario import Scenario, Settings
+from .staging import choose_broker, lay_out, stage
+from .study import Table
+from .terminal import new_console, plain, progress_bar
+
+_ENDED = ("finished", "failed")
+
+
+class SweepFile(Settings):
+    scenario: str
+    seeds: int | list[int] = 1
+    """A list, or how many to take from 0 up."""
+    jobs: int = Field(default=2, ge=1)
+    set: dict[str, Any] = {}
+    grid: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class _Cell:
+    point: dict[str, Any]
+    scenario: Scenario
+    run: Run
+
+    @property
+    def condition(self) -> str:
+        shown = {key: value if isinstance(value, str) else json.dumps(value) for key, value in self.point.items()}
+        return ", ".join(f"{key}={value}" for key, value in shown.items()) or self.scenario.name
+
+    @property
+    def status(self) -> str:
+        return self.run.status if (self.run.folder / "run.json").exists() else "missing"
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A sweep's folder holds its runs, `results.csv` and `report.html`."""
+
+    folder: Path
+    runs: list[Run]
+    skipped: list[Run]
+    """Those that had ended before this call."""
+    finished: bool
+
+
+def sweep(
+    file: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    broker: str = "auto",
+    show: bool = False,
+) -> Sweep:
+    """Run every setting in the file's grid with every seed. Runs that are there already are skipped or resumed."""
+    path, kind = Path(file), choose_broker(broker)
+    try:
+        plan = SweepFile.model_validate(read_toml(path))
+    except ValidationError as error:
+        raise InputError(explain(error, SweepFile, str(path), {})) from None
+    folder = Path(out or Path("runs", path.stem)).absolute()
+    cells = _cells(plan, path, folder)
+    skipped = [cell for cell in cells if cell.status in _ENDED]
+    waiting = [cell for cell in cells if cell not in skipped]
+    for cell in {cell.condition: cell for cell in waiting}.values():
+        lay_out(cell.scenario)  # bad input stops the sweep before its first run, not hours in
+    if (folder / "run.json").exists():
+        raise InputError(f"{folder} holds a single run. Choose another --out for the sweep.")
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    console = new_console()
+    console.quiet = not show
+    for cell in skipped:
+        console.print(plain(f"Skipped {cell.condition}, seed {cell.scenario.seed}: already {cell.status}."))
+    with locked(Run(folder)), interruptions() as interrupts, ThreadPoolExecutor(jobs or plan.jobs) as pool:
+        running = {pool.submit(_run, cell, kind, interrupts): cell for cell in waiting}
+        with progress_bar(console) as bar:
+            task = bar.add_task("runs", total=len(cells), completed=len(skipped))
+            while running:
+                for done in wait(running, timeout=0.2, return_when="FIRST_COMPLETED").done:
+                    cell = running.pop(done)
+                    bar.advance(task)
+                    if ending := done.result():
+                        count = f"{len(cells) - len(running)}/{len(cells)}"
+                        console.print(plain(f"{count} {cell.condition}, seed {cell.scenario.seed}: {ending}"))
+        written = _conclude(cells, folder)
+    finished = sum(cell.status == "finished" for cell in cells)
+    console.print(
+        f"{finished} of {len(cells)} runs finished; {len(skipped)} were skipped.", *written, sep="\n", soft_wrap=True
+    )
+    if any(cell.status not in _ENDED for cell in cells):
+        console.print("Run the same command again to finish the rest.")
+    return Sweep(folder, [cell.run for cell in cells], [cell.run for cell in skipped], finished == len(cells))
+
+
+def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads `a.b = 1` as a table in a table. An override wants it back as one key."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        name = prefix + (f'"{key}"' if prefix and "." in key else key)
+        flat |= _dotted(cast("dict[str, Any]", value), f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat
+
+
+def _cells(plan: SweepFile, path: Path, folder: Path) -> list[_Cell]:
+    grid, fixed = _dotted(plan.grid), _dotted(plan.set)
+    seeds = list(range(plan.seeds)) if isinstance(plan.seeds, int) else plan.seeds
+    for key, values in (grid | {"seeds": seeds}).items():
+        if not isinstance(values, list) or not values:
+            raise InputError(f"{path}: {key} needs a list of at least one value. A fixed setting goes under [set].")
+    if "seed" in grid | fixed:
+        raise InputError(f"{path}: give seeds with the key `seeds`, above the first [table].")
+    scenario = plan.scenario if plan.scenario in BUNDLED else path.parent / plan.scenario
+    cells: dict[Path, _Cell] = {}
+    for seed, *values in itertools.product(seeds, *grid.values()):
+        point = dict(zip(grid, values, strict=True))
+        loaded = load(scenario, fixed | point | {"seed": seed}, path)
+        # The name changes with whatever changes the experiment, so an edited sweep never reuses a stale run.
+        settings = {k: v for k, v in _dotted(loaded.model_dump(mode="json")).items() if not MAY_CHANGE.fullmatch(k)}
+        digest = hashlib.sha256(json.dumps([settings, point], sort_keys=True, default=str).encode()).hexdigest()[:8]
+        run = Run(folder / f"{NodeIds().take(' '.join(map(str, values)) or loaded.name)}-seed{seed}-{digest}")
+        cells[run.folder] = _Cell(point, loaded, run)
+    return list(cells.values())
+
+
+def _run(cell: _Cell, broker: Kind, interrupts: Callable[[], int]) -> str | None:
+    """Returns how it ended, or None if it was not started."""
+    if interrupts():
+        return None
+    try:
+        if cell.status == "missing":
+            shutil.rmtree(cell.run.folder, ignore_errors=True)  # killed while it was being written
+            stage(cell.scenario, cell.run.folder, broker, pace=0)
+        with locked(cell.run):
+            current = _dotted(cell.scenario.model_dump(mode="json"))
+            info, scenario = reopen(cell.run, {k: v for k, v in current.items() if MAY_CHANGE.fullmatch(k)}, broker)
+            drive(cell.run, info, scenario, interrupts, hold=False, show=False)
+    except (InputError, OSError) as error:
+        return f"not run. {error}"
+    return f"{info.status}. {info.reason}" if info.reason else info.status
+
+
+def _conclude(cells: list[_Cell], folder: Path) -> list[Path]:
+    rows: list[dict[str, Any]] = []
+    ended: dict[str, list[Run]] = defaultdict(list)
+    for cell in cells:
+        rows.append(cell.point | {"seed": cell.scenario.seed, "run": cell.run.folder.name, "status": cell.status})
+        if cell.status in _ENDED:
+            summary = cell.run.summary
+            used = summary.usage.get("total", {})
+            # A metric and a setting may share a name.
+            rows[-1] |= {f"metric_{name}" if name in rows[-1] else name: v for name, v in summary.metrics.items()}
+            rows[-1] |= {field: used.get(field) for field in ("prompt_tokens", "completion_tokens", "cost")}
+            ended[cell.condition].append(cell.run)
+    written = [write_table(Table("results", list(dict.fromkeys(key for row in rows for key in row)), rows), folder)]
+    if ended:
+        written.append(write_comparison([Condition(name, runs) for name, runs in ended.items()], folder / REPORT))
+    return written

@@ -1,0 +1,158 @@
+"""Reports in a real browser, comparisons, exports and sweeps."""
+
+import csv
+import shutil
+import signal
+from xml.etree import ElementTree
+
+import pytest
+from conftest import missing
+from live import sociobus, until, write_chats
+from playwright.sync_api import sync_playwright
+
+from sociobus.simulations import InputError, Run, ask, export, report, run, sweep
+from sociobus.simulations.comparing import Condition, Estimate
+from sociobus.simulations.exporting import cell
+
+NASTY = '=cmd|"/c calc"!A1 <script>document.title="hacked"</script><img src="x.png"> the code is $7$'
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("reports")
+
+
+@pytest.fixture(scope="module")
+def games(folder):
+    settings = {"teams": 6, "games": 4}
+    return [run("guessing", settings | {"policy": name}, out=folder / name) for name in ("adaptive", "optimal")]
+
+
+@pytest.fixture(scope="module")
+def nasty(folder):
+    chats = write_chats(folder / "chats.csv", [("<b>Ann", "Bob", "Hi."), ("@Cy", "Bob", NASTY)])
+    return ask(chats, "<b>Ann", "+What is the code? <i>", out=folder / "nasty")
+
+
+@pytest.fixture
+def opened():
+    """Opens a page in Chromium, and checks that it asks for nothing but itself."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        missing("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        page, requests = playwright.chromium.launch(executable_path=chromium).new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+
+        def open_page(path):
+            page.goto(path.as_uri())
+            assert requests == [path.as_uri()]
+            return page
+
+        yield open_page
+
+
+def test_a_guessing_report_shows_the_five_patterns_and_every_saved_figure(games, opened):
+    page, saved = opened(games[0].folder / "report.html"), list((games[0].folder / "figures").glob("*.svg"))
+    patterns = page.locator("h2:text('five human patterns') ~ table").first.locator("tr")
+    assert patterns.count() == 1 + 5
+    assert all("Null: " in text for text in patterns.all_inner_texts()[1:])
+    assert page.locator("figure > svg").count() == len(saved) >= 6
+    assert all(figure.bounding_box()["height"] > 150 for figure in page.locator("figure > svg").all())
+    assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
+
+
+def test_an_asking_report_shows_plans_and_paths_and_keeps_text_as_text(nasty, opened):
+    page = opened(nasty.folder / "report.html")
+    text = page.inner_text("body")
+    assert (NASTY in text, "Bob → <b>Ann" in text, "[+What is the code? <i>]" in text) == (True, True, True)
+    assert page.locator("script, img, i").count() == 0
+    assert page.locator("[marker-end='url(#carried)']").count() == 1
+
+
+def test_a_comparison_pairs_the_games_of_each_team(games, folder, opened):
+    adaptive, optimal = (Condition(ended.folder.name, [ended]) for ended in games)
+    difference = optimal.minus(adaptive, "attempts_capped")
+    means = [ended.summary.metrics["attempts_capped"] for ended in games]
+    assert (difference.value, difference.items, difference.clusters) == (pytest.approx(means[1] - means[0]), 24, 6)
+    assert difference.interval[0] < difference.value < difference.interval[1] < 0
+    text = opened(report(*games, out=folder / "both.html")).inner_text("body")
+    assert f"{difference.interval[0]:.3f} to {difference.interval[1]:.3f}\t24 in 6 teams" in text
+
+
+def test_an_interval_resamples_whole_clusters():
+    values = {(str(team), str(game)): float(team % 2) for team in range(6) for game in range(50)}
+    low, high = Estimate.of(values).interval
+    assert high - low > 0.5  # 300 independent values would give about 0.11
+
+
+def test_runs_of_different_studies_are_not_compared(games, nasty, folder):
+    with pytest.raises(InputError, match="different studies"):
+        report(games[0], nasty, out=folder / "mixed.html")
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_an_export_holds_no_formula_and_a_redacted_one_no_text(nasty):
+    tables = {path.stem: rows(path) for path in export(nasty)}
+    assert f"'{NASTY}" in [row["text"] for row in tables["messages"]]
+    assert (tables["items"][0]["question"], tables["evidence"][0]["row"]) == ("'+What is the code? <i>", "2")
+    assert not [
+        text for table in tables.values() for row in table for text in row.values() if text.startswith((*"=+@",))
+    ]
+    redacted = export(nasty, redact=True)
+    assert [len(rows(path)) for path in redacted] == [len(table) for table in tables.values()]
+    assert not [path for path in redacted if "code" in path.read_text()]
+
+
+@pytest.mark.parametrize(
+    ("value", "written"), [(-3, -3), ("-3+A1", "'-3+A1"), (" =1", "' =1"), ("a=b", "a=b"), (None, None)]
+)
+def test_only_text_that_could_be_a_formula_is_changed(value, written):
+    assert cell(value) == written
+
+
+SWEEP = """
+scenario = "guessing"
+seeds = [1, 2]
+set = {teams = 2, games = 2, report = false}
+grid = {policy = ["adaptive", "random"]}
+"""
+
+
+def test_a_sweep_that_is_run_again_finishes_what_is_missing_and_says_what_it_skipped(tmp_path, launch):
+    (file := tmp_path / "grid.toml").write_text(SWEEP)
+    first = launch("sweep", file, "--out", out := tmp_path / "out", "--jobs", "1")
+    until(lambda: sorted(Run(path.parent).status for path in out.glob("*/run.json"))[:1] == ["finished"])
+    until(lambda: len(list(out.glob("*/run.json"))) > 1)
+    first.process.send_signal(signal.SIGINT)
+    assert (first.wait(), "again" in first.output) == (1, True)
+    second = sociobus("sweep", file, "--out", out)
+    assert (second.returncode, "Skipped policy=adaptive, seed 1: already finished." in second.stdout) == (0, True)
+    results = rows(out / "results.csv")
+    assert [(row["policy"], row["seed"], row["status"]) for row in results] == [
+        (policy, seed, "finished") for seed in "12" for policy in ("adaptive", "random")
+    ]
+    assert float(results[1]["attempts_capped"]) == Run(out / results[1]["run"]).summary.metrics["attempts_capped"]
+    assert "8 in 4 teams" in (out / "report.html").read_text()
+    file.write_text(SWEEP.replace("[1, 2]", "[1]").replace('"random"]', '"optimal"]'))
+    assert [skipped.info.scenario["policy"] for skipped in sweep(file, out=out).skipped] == ["adaptive"]
+    file.write_text(SWEEP.replace("[1, 2]", "[1]").replace("games = 2", "games = 1"))
+    assert sweep(file, out=out).skipped == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ('"random"', '"randm"', "Did you mean 'random'"),
+        ("seeds", "seed", "Did you mean 'seeds'"),
+        ('["adaptive", "random"]', '"random"', "list"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_its_first_run(tmp_path, old, new, named):
+    (file := tmp_path / "grid.toml").write_text(SWEEP.replace(old, new))
+    with pytest.raises(InputError, match=rf"grid\.toml.*{named}"):
+        sweep(file, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
