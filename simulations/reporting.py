@@ -52,7 +52,7 @@ def _write(path: Path, template: str, page: Page, **values: Any) -> Path:
 def write_report(run: Run, info: RunInfo, out: Path | None = None) -> Path:
     study, summary = study_named(info.scenario["study"]), run.summary
     about = f"{len(info.nodes)} nodes on the {info.broker.kind} broker, started {info.started}"
-    facts = {"about": about, "settings": info.scenario, "versions": info.versions, "cluster": study.cluster}
+    facts = {"about": about, "settings": info.scenario, "versions": info.versions, "study": study}
     return _write(out or run.folder / REPORT, "run.html", study.page(run, summary), summary=summary, **facts)
 
 
@@ -97,6 +97,6 @@ def score(
     if out:
         summary = Summary(status="finished", scenario=study, seed=0, **asdict(scores))
         about = "Scored from " + ", ".join(Path(file).name for file in files)
-        facts = {"about": about, "settings": settings or {}, "versions": {}, "cluster": scorer.cluster}
+        facts = {"about": about, "settings": settings or {}, "versions": {}, "study": scorer}
         _write(Path(out, REPORT), "run.html", page(), summary=summary, **facts)
     return asdict(scores)

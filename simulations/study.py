@@ -119,6 +119,8 @@ class Table:
 
 class Study(ABC, Generic[S]):
     settings: type[S]
+    headline: Sequence[str] = ()
+    """The metrics to show first. By default, all."""
     cluster = "task"
     """What intervals resample."""
     seed_makes_clusters = False

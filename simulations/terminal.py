@@ -108,7 +108,7 @@ class Terminal(Watcher):
         table.add_column(justify="right")
         for name, value in summary.metrics.items():
             interval = summary.intervals.get(name)
-            if value is not None:
+            if value is not None and name in (*(self._study.headline or [name]), "failed_model_replies"):
                 table.add_row(name, f"{value:.3f}", f"95%: {interval[0]:.3f} to {interval[1]:.3f}" if interval else "")
         self._console.print()
         self._console.print(table)

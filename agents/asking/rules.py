@@ -21,7 +21,7 @@ _HEARSAY = {*_ASKING.split("|"), *"ask asked know knows told tell heard hear ide
 _IS = {"is", "are", "was", "were", "will"}
 
 _ENOUGH = 0.5  # of the keywords, by weight: below that a quote is a guess and supports nothing
-_MOST_QUOTED, _CLOSE = 3, 0.7  # runners-up are quoted too when they score nearly as well as the best
+_MOST_QUOTED, _CLOSE = 3, 0.8  # runners-up are quoted too when they score nearly as well as the best
 
 
 class Rules:

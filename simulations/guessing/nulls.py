@@ -1,5 +1,6 @@
 """Studies in which a pattern can only be an accident: random players, and shuffles of the real games."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,14 +13,13 @@ from .reactions import Sums, fallback_flags
 from .tallies import ENOUGH, Ints, trend
 
 ALPHA = 0.05
-_SEED = 2011_2024  # Not a small number, which simulated players under test might use too.
 _FEWEST_STUDIES = 99
 _BATCH = 250_000  # Attempts simulated at once, which bounds the memory.
 
 
 def random_players(games: Sequence[Game], sums: Sums, design: Design) -> Iterator[Sums]:
     """Batches of studies with these teams, targets and fallbacks, in which every other guess is uniform."""
-    random = np.random.default_rng(_SEED)
+    random = _generator(sums)
     width = sums.sums.shape[-1]
     flags = [fallback_flags(game, width) for game in games]
     sizes = np.array([len(game.guesses[0]) for game in games], dtype=np.int64)
@@ -42,7 +42,7 @@ def random_players(games: Sequence[Game], sums: Sums, design: Design) -> Iterato
 
 def reordered_games(sums: Sums) -> Floats:
     """`learning_slope` with each team's games in a random order."""
-    return trend(sums.teams, sums.index, _exchanged(sums.capped, sums.teams, _studies(sums))).values()
+    return trend(sums.teams, sums.index, _exchanged(sums.capped, sums.teams, sums)).values()
 
 
 def shuffled_seats(games: Sequence[Game], sums: Sums, variances: Variances) -> Floats:
@@ -59,7 +59,7 @@ def shuffled_seats(games: Sequence[Game], sums: Sums, variances: Variances) -> F
     movable = sum(np.count_nonzero(kinds == kind) for kind in set(kinds) if len(set(index[kinds == kind])) > 1)
     if movable < ENOUGH:
         return np.empty(0)
-    excess = _exchanged((share - shuffled)[known], kinds, _studies(sums))
+    excess = _exchanged((share - shuffled)[known], kinds, sums)
     return trend(sums.teams[known], index, shuffled[known] + excess).values()
 
 
@@ -83,15 +83,20 @@ def p_value(value: float, nulls: Sequence[Floats]) -> float | None:
     return float(min(2 * above, 2 * below, 1))
 
 
+def _generator(sums: Sums) -> np.random.Generator:
+    """Seeded by the games. With one seed for all, every study of a design would share one sample's luck."""
+    return np.random.default_rng([zlib.crc32(sums.sums.astype("<f8").tobytes()), len(sums.teams)])
+
+
 def _studies(sums: Sums) -> int:
     """Both counts make a two-sided test at 5% exact."""
     return 999 if sums.sums.size <= 10_000 else 199
 
 
-def _exchanged(values: Floats, kinds: Ints, studies: int) -> Floats:
+def _exchanged(values: Floats, kinds: Ints, sums: Sums) -> Floats:
     """A row for each study, with the values shuffled among the games of each kind."""
-    random = np.random.default_rng(_SEED)
-    rows = np.tile(values, (studies, 1))
+    random = _generator(sums)
+    rows = np.tile(values, (_studies(sums), 1))
     for kind in np.unique(kinds):
         rows[:, kinds == kind] = random.permuted(rows[:, kinds == kind], axis=1)
     return rows

@@ -22,6 +22,17 @@ from .settings import GuessingScenario
 
 class Guessing(Study[GuessingScenario]):
     settings = GuessingScenario
+    headline = (
+        "success",
+        "attempts_capped",
+        "attempts_solved",
+        "learning_slope",
+        "reaction_slope",
+        "stay",
+        "within_variance",
+        "between_variance",
+        "fallbacks",
+    )
     cluster = "team"
     seed_makes_clusters = True
 

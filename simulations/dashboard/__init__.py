@@ -1,0 +1,1 @@
+"""The dashboard: a run in the browser, live or replayed."""
