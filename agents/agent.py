@@ -33,6 +33,8 @@ class Briefing(BaseModel):
     pace: float = 0
     heartbeat: float = 5
     limits: Limits = Limits()
+    plain: bool = False
+    """The node came from outside, and takes no part in sequencing."""
     content: dict[str, Any] = {}
     """The role's own data."""
 
@@ -56,3 +58,6 @@ class Agent:
 
     async def converse(self, talk: "Conversation") -> None:
         """Take part in a conversation that a neighbour has opened."""
+
+    async def serve(self) -> None:
+        """Run beside the conversations, outside the journal, until the node stops. For a server, say."""

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import errno
-import importlib.util
 import inspect
 import math
 import os
@@ -14,7 +13,6 @@ import time
 import traceback
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Literal
 
 import structlog
@@ -25,6 +23,7 @@ from ..broker import Message
 from ..broker.eventloop import run_loop
 from ..broker.signals import Neighbour, Order, Pause, Peer, Resume, Start
 from .agent import BRIEFING, JOURNAL, Agent, Briefing
+from .importing import import_source
 from .journal import Entry, Journal, Past, read_journal
 from .node import Node
 from .runtime import Runtime
@@ -55,7 +54,7 @@ class Host(Node):
 
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent.briefing, agent.folder)
-        agent.alert = self._alert
+        self._agent, agent.alert = agent, self._alert
         self._past = Past.of(read_journal(self.folder / JOURNAL))
         self._runtime = Runtime(agent, self._past)
         self._journal = Journal(self.folder / JOURNAL)
@@ -78,6 +77,7 @@ class Host(Node):
             self.delivery.resume(sender, self.briefing.node, past.stored.get(sender, 0), past.unnumbered[sender])
         for message in past.undelivered:
             self.delivery.keep(message)
+        self.tasks.create_task(self._agent.serve())
         self._flush()
 
     def store(self, messages: list[Message]) -> None:
@@ -159,25 +159,18 @@ def _is_disk_full(error: BaseException) -> bool:
     return full or getattr(error, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
 
 
-def _import(source: str) -> ModuleType:
-    spec = source.endswith(".py") and importlib.util.spec_from_file_location(f"sociobus_{Path(source).stem}", source)
-    if not (spec and spec.loader):
-        return importlib.import_module(source)
-    sys.path.append(str(Path(source).parent))  # for the modules beside it
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-async def _serve(folder: Path) -> None:
+async def _serve(folder: Path, agent: str | None) -> None:
     briefing = Briefing.model_validate_json((folder / BRIEFING).read_bytes())
-    source, _, name = briefing.agent.rpartition(":")
-    role = getattr(_import(source), name)(briefing, folder)
+    source, _, name = (agent or briefing.agent).rpartition(":")
+    role = getattr(import_source(source), name)(briefing, folder)
     await (role if isinstance(role, Node) else Host(role)).run()
 
 
-def run_node(folder: str | os.PathLike[str]) -> int:
-    """Run the node whose folder this is until its run stops, and return an exit status. It needs nothing else."""
+def run_node(folder: str | os.PathLike[str], agent: str | None = None) -> int:
+    """Run the node whose folder this is until its run stops, and return an exit status. It needs nothing else.
+
+    `agent`, as `FILE.py:Class`, takes the place of the class that the briefing names.
+    """
     folder = Path(folder).resolve()
     structlog.configure(
         processors=[
@@ -191,7 +184,7 @@ def run_node(folder: str | os.PathLike[str]) -> int:
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(1))  # between two writes, not in the middle of one
     try:
         with FileLock(folder / "lock", blocking=False):
-            run_loop(_serve(folder))
+            run_loop(_serve(folder, agent))
     except Timeout:
         print(f"The node {folder.name} is already running. Stop that process first.", file=sys.stderr)
         return ALREADY_RUNNING

@@ -64,6 +64,8 @@ class Node(ABC):
                     await self._read()
                 finally:
                     self.delivery.close()
+                    if self.briefing.plain and not self.stopping:
+                        self.report(WILL)  # a clean disconnection sends no will
                 raise _Stopped
         except* _Stopped:
             pass
@@ -109,7 +111,8 @@ class Node(ABC):
         return message.encode(self.briefing.limits)
 
     def _numbered(self, peer: str) -> bool:
-        return peer in self.peers and not (self.peers[peer].plain or self.peers[peer].gone)
+        known = peer == RECORDER or (peer in self.peers and not (self.peers[peer].plain or self.peers[peer].gone))
+        return known and not self.briefing.plain
 
 
 class _Stopped(Exception):

@@ -14,7 +14,7 @@ import structlog
 
 from ..broker import Body, Message
 from ..broker.sequencing import LOG
-from ..broker.signals import Neighbour, Start
+from ..broker.signals import GUEST, OBSERVER, Neighbour, Start
 from .agent import Agent, Work
 from .conversation import Conversation, Unwanted
 from .journal import Entry, Past
@@ -241,7 +241,7 @@ class Runtime:
             for waiting, talk in self.conversations.items():
                 if any(awaited == sender and message.kind in kinds for awaited, kinds in talk._expecting):
                     return waiting
-        elif not (sender in self.neighbours and self.neighbours[sender].plain) or (
+        elif not (sender in self.neighbours and self.neighbours[sender].role in (GUEST, OBSERVER)) or (
             name in self.conversations and sender in self.conversations[name]._addressed
         ):
             return name

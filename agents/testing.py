@@ -40,7 +40,7 @@ class Bench:
         briefing = self.briefings[node] = Briefing(
             node=node,
             role=agent.__name__.lower(),
-            agent=f"{agent.__module__}:{agent.__name__}",
+            agent=agent.__name__,
             seed=self._seed,
             neighbours={other: Peer(role=role) for other, role in roles.items()},
             content=dict(content or {}),

@@ -45,16 +45,16 @@ class Delivery:
         self._probe_delay = _FIRST_PROBE
 
     def send(self, message: Message) -> None:
-        plain = message.to is not None and not self._numbered(message.to)
+        plain = not self._numbered(message.to or RECORDER)
         self._connection.publish(self._topics.of(self._me, message.to), self.keep(message), qos=int(plain))
 
     def keep(self, message: Message) -> bytes:
         """Hold a message for its readers to ask for, without publishing it."""
         assert message.seq is not None
         payload = message.encode(self._limits)
-        readers = [message.to, RECORDER] if message.to and self._numbered(message.to) else [RECORDER]
-        self.outbox.keep(message.to or LOG, message.seq, payload, readers)
-        self._probe_later()
+        if readers := [reader for reader in (message.to, RECORDER) if reader and self._numbered(reader)]:
+            self.outbox.keep(message.to or LOG, message.seq, payload, readers)
+            self._probe_later()
         return payload
 
     def resume(self, sender: str, to: str | None, stored: int, unnumbered: int) -> None:

@@ -75,7 +75,7 @@ class Permissions(BaseModel):
             return [topics.status("+")]
         if access == "node":
             return [topics.edge(node, "+"), topics.link(node, "+"), topics.control(node)]
-        return [topics.edge(node, "+")] if access == "guest" else [topics.everything]
+        return [topics.edge(node, "+"), topics.control(node)] if access == "guest" else [topics.everything]
 
     def writes(self, node: str) -> list[str]:
         """The filters that cover what `node` may send."""
@@ -86,8 +86,8 @@ class Permissions(BaseModel):
             return [topics.link("+", node), topics.status(node)]
         granted = [topics.edge(other, node) for other in account.neighbours]
         if account.access != "observer":
-            granted.append(topics.log(node))
+            granted += [topics.log(node), topics.status(node)]
         if account.access == "node":
             linked = [other for other in account.neighbours if self.accounts[other].access == "node"]
-            granted += [topics.status(node), *(topics.link(other, node) for other in [*linked, RECORDER])]
+            granted += [topics.link(other, node) for other in [*linked, RECORDER]]
         return granted

@@ -30,7 +30,7 @@ class Peer(BaseModel):
     plain: bool = False
     """An invited MQTT client, which neither numbers nor acknowledges messages."""
     gone: bool = False
-    """It kept crashing, and nobody should wait for it."""
+    """It has left or kept crashing, and nobody should wait for it."""
 
 
 class Neighbour(Body):
@@ -64,5 +64,7 @@ class Status(BaseModel):
     """Why the run cannot go on."""
 
 
+GUEST, OBSERVER = "guest", "observer"
+"""The roles of nodes that are no part of the scenario."""
 HEARTBEAT = "heartbeat"
 WILL = "lost"

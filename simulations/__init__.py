@@ -9,26 +9,56 @@ if TYPE_CHECKING:
     from .exporting import export
     from .folder import Run
     from .invitations import invite
+    from .joining import join
+    from .links import seat_links
     from .registry import scenarios
     from .reporting import report, score
+    from .scenario import Scenario
+    from .sitting import sit
+    from .study import Cast, Scores, Study
     from .sweeping import sweep
 
-__all__ = ["InputError", "Run", "ask", "export", "invite", "report", "resume", "run", "scenarios", "score", "sweep"]
+__all__ = [
+    "Cast",
+    "InputError",
+    "Run",
+    "Scenario",
+    "Scores",
+    "Study",
+    "ask",
+    "export",
+    "invite",
+    "join",
+    "report",
+    "resume",
+    "run",
+    "scenarios",
+    "score",
+    "seat_links",
+    "sit",
+    "sweep",
+]
 
 _HOMES = {
-    "InputError": "errors",
-    "Run": "folder",
-    "invite": "invitations",
-    "scenarios": "registry",
-    "export": "exporting",
-    "report": "reporting",
-    "score": "reporting",
-    "sweep": "sweeping",
+    "commands": "ask resume run",
+    "errors": "InputError",
+    "exporting": "export",
+    "folder": "Run",
+    "invitations": "invite",
+    "joining": "join",
+    "links": "seat_links",
+    "registry": "scenarios",
+    "reporting": "report score",
+    "scenario": "Scenario",
+    "sitting": "sit",
+    "study": "Cast Scores Study",
+    "sweeping": "sweep",
 }
 
 
 def __getattr__(name: str) -> object:
     # Loaded on use, because every node's process is forked from one that imports this package.
-    if name not in __all__:
-        raise AttributeError(name)
-    return getattr(import_module(f".{_HOMES.get(name, 'commands')}", __name__), name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(name)

@@ -31,6 +31,13 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By de
 Broker = Annotated[str | None, Option(metavar="auto|embedded|mosquitto", help="auto takes Mosquitto if it is on PATH.")]
 Pace = Annotated[float, Option(metavar="SECONDS", help="Wait this long before each message, for watching.")]
 Hold = Annotated[bool, Option("--hold", help="Keep the nodes up after the work is done, until Ctrl-C.")]
+Listen = Annotated[str | None, Option(metavar="ADDRESS", help="Where the seat pages listen, as HOST or HOST:PORT.")]
+PublicUrl = Annotated[str | None, Option(metavar="URL", help="The address under which people reach the seat pages.")]
+Knows = Annotated[str, Option(metavar="A,B", help="The node ids of its neighbours.")]
+
+
+def _listed(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
 
 
 def _exit(ended: "Run") -> None:
@@ -47,13 +54,29 @@ def run(
     broker: Broker = None,
     pace: Pace = 0,
     hold: Hold = False,
+    listen: Listen = None,
+    public_url: PublicUrl = None,
 ) -> None:
     """Run a scenario."""
     from .commands import run
     from .loading import parse_overrides
 
     settings, broker = parse_overrides(overrides or ()), broker or "auto"
-    _exit(run(scenario, settings, seed=seed, model=model, out=out, broker=broker, pace=pace, hold=hold, show=True))
+    _exit(
+        run(
+            scenario,
+            settings,
+            seed=seed,
+            model=model,
+            out=out,
+            broker=broker,
+            pace=pace,
+            hold=hold,
+            listen=listen,
+            public_url=public_url,
+            show=True,
+        )
+    )
 
 
 @app.command()
@@ -68,13 +91,26 @@ def ask(
     broker: Broker = None,
     pace: Pace = 0,
     hold: Hold = False,
+    listen: Listen = None,
+    public_url: PublicUrl = None,
 ) -> None:
     """Put one question to the network in a chat file."""
     from .commands import ask
     from .loading import parse_overrides
 
     options = {"seed": seed, "model": model, "out": out, "broker": broker or "auto", "pace": pace, "hold": hold}
-    _exit(ask(chats, asker, question, parse_overrides(overrides or ()), show=True, **options))
+    _exit(
+        ask(
+            chats,
+            asker,
+            question,
+            parse_overrides(overrides or ()),
+            listen=listen,
+            public_url=public_url,
+            show=True,
+            **options,
+        )
+    )
 
 
 @app.command()
@@ -156,13 +192,34 @@ def scenarios(name: Annotated[str | None, Argument(help="Print this one as a fil
 def invite(
     folder: Folder,
     node: Annotated[str, Argument(metavar="ID", help="The newcomer's node id.")],
-    knows: Annotated[str, Option(metavar="A,B", help="The node ids of its neighbours.")] = "",
+    knows: Knows = "",
     observer: Annotated[bool, Option("--observer", help="Let it read every topic of the run.")] = False,
 ) -> None:
     """Print a login, as JSON, with which any MQTT client can join a live run."""
     from .invitations import invite
 
-    print(json.dumps(invite(folder, node, [other.strip() for other in knows.split(",") if other.strip()], observer)))
+    print(json.dumps(invite(folder, node, _listed(knows), observer)))
+
+
+@app.command()
+def join(
+    folder: Folder,
+    node: Annotated[str, Argument(metavar="ID", help="A new node id, or that of an open seat.")],
+    agent: Annotated[str, Argument(metavar="FILE.py:CLASS", help="The agent to run.")],
+    knows: Knows = "",
+) -> None:
+    """Add your own agent to a live run, until the run ends or Ctrl-C."""
+    from .joining import join
+
+    raise typer.Exit(join(folder, node, agent, _listed(knows)))
+
+
+@app.command()
+def sit(link: Annotated[str, Argument(help="A seat's link, as a run prints it.")]) -> None:
+    """Take a person's seat in the terminal."""
+    from .sitting import sit
+
+    sit(link)
 
 
 @app.command()

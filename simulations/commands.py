@@ -46,6 +46,8 @@ def run(
     broker: str = "auto",
     pace: float = 0,
     hold: bool = False,
+    listen: str | None = None,
+    public_url: str | None = None,
     show: bool = False,
 ) -> Run:
     """Run a scenario file or a bundled one to its end. `settings` override its keys, as `--set` does.
@@ -54,7 +56,8 @@ def run(
     """
     if not 0 <= pace < float("inf"):
         raise InputError("--pace is a number of seconds, 0 or more.")
-    flags = {key: value for key, value in {"seed": seed, "model": model}.items() if value is not None}
+    given = {"seed": seed, "model": model, "lobby.listen": listen, "lobby.public_url": public_url}
+    flags = {key: value for key, value in given.items() if value is not None}
     loaded = load(scenario, {**(settings or {}), **flags})
     staged = stage(loaded, Path(out) if out else None, choose_broker(broker), pace)
     with locked(staged), interruptions() as interrupts:
@@ -137,6 +140,9 @@ def rejudge(stored: Run, study: str, settings: Mapping[str, Any]) -> Run:
 
 def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[], int], hold: bool, show: bool) -> Run:
     terminal, began = Terminal(staged, info) if show else None, time.monotonic()
+
+    if terminal:
+        terminal.links()
 
     def conclude() -> None:
         summary = summarise(staged, info, stopped=info.reason is not None)

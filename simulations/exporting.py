@@ -13,6 +13,7 @@ from ..agents.model.messages import ModelCall
 from ..broker.storage import replace
 from .errors import InputError
 from .folder import Run, Summary
+from .links import responses
 from .registry import study_named
 from .study import Table
 
@@ -63,6 +64,9 @@ def _tables(run: Run, summary: Summary) -> Iterator[Table]:
     yield Table("messages", columns, messages, text=["text", "body"])
     columns = ["model", "node", "conversation", "request", "cached", "prompt_tokens", "completion_tokens", "usable"]
     yield Table("model_requests", [*columns, "problem", "raw"], _requests(run), text=["problem", "raw"])
+    if rows := list(responses(run)):
+        columns = ["node", "conversation", "status", "seconds", "question", "text"]
+        yield Table("responses", columns, rows, text=["question", "text"])
 
 
 def _requests(run: Run) -> Iterator[dict[str, Any]]:

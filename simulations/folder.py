@@ -40,6 +40,10 @@ class NodeInfo(BaseModel):
     restarts: int = 0
     gone: str | None = None
     """Why the launcher gave up on it."""
+    plain: bool = False
+    """An MQTT client from outside: a guest, or whoever takes a seat that is open or runs a command."""
+    command: list[str] | None = None
+    left: bool = False
 
 
 class RunInfo(Stored):
@@ -67,6 +71,9 @@ class World(Stored):
     edges: list[tuple[str, str]]
     key: Any = None
     notices: dict[str, list[Neighbour]] = {}
+
+    def neighbours(self, node: str) -> list[str]:
+        return sorted({end for edge in self.edges if node in edge for end in edge} - {node})
 
 
 class Summary(Stored):

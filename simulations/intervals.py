@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,12 @@ def wilson(successes: int, trials: int) -> Interval | None:
     return max(centre - half, 0.0), min(centre + half, 1.0)
 
 
+@lru_cache(maxsize=8)
+def _resamples(clusters: int) -> Floats:
+    """How often each cluster is drawn, one resample a row."""
+    return np.random.default_rng(0).multinomial(clusters, np.full(clusters, 1 / clusters), RESAMPLES).astype(np.float64)
+
+
 def bootstrap(sums: Sequence[Sequence[float]] | Floats, statistic: Callable[[Floats], Floats]) -> Interval | None:
     """A percentile interval from resampling clusters, such as teams or tasks.
 
@@ -30,9 +37,8 @@ def bootstrap(sums: Sequence[Sequence[float]] | Floats, statistic: Callable[[Flo
     totals = np.asarray(sums, dtype=np.float64)
     if len(totals) < 2:
         return None
-    drawn = np.random.default_rng(0).multinomial(len(totals), np.full(len(totals), 1 / len(totals)), RESAMPLES)
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = statistic(drawn @ totals)
+        values = statistic(_resamples(len(totals)) @ totals)
     values = values[np.isfinite(values)]
     if len(values) < RESAMPLES / 2:
         return None

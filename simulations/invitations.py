@@ -22,8 +22,11 @@ class Invitation(BaseModel):
     node: str
     knows: list[str] = []
     observer: bool = False
+    joins: bool = False
+    """It will run an agent from a node's folder, and say when it is ready."""
 
     def check(self, table: Permissions) -> None:
+        """For a node that is new to the run."""
         if not NODE_ID.fullmatch(self.node):
             raise InputError(f"{self.node!r} is not a node id. Use up to 64 of a-z, 0-9, _ and -.")
         if self.node in table.accounts or self.node in RESERVED_IDS:
@@ -33,12 +36,13 @@ class Invitation(BaseModel):
             if other not in nodes:
                 raise InputError(f"--knows: this run has no node {other!r}.{hint(other, nodes)}")
 
-    def login(self, table: Permissions, broker: BrokerInfo) -> dict[str, Any]:
-        topics = Topics(table.run)
-        return table.login(self.node, broker.host, broker.port).model_dump(exclude={"v", "run"}) | {
-            "inbox": topics.everything if self.observer else topics.edge(self.node, "+"),
-            "outboxes": {other: topics.edge(other, self.node) for other in self.knows},
-        }
+
+def printed_login(table: Permissions, broker: BrokerInfo, node: str) -> dict[str, Any]:
+    topics, account = Topics(table.run), table.accounts[node]
+    return table.login(node, broker.host, broker.port).model_dump(exclude={"v", "run"}) | {
+        "inbox": topics.everything if account.access == "observer" else topics.edge(node, "+"),
+        "outboxes": {other: topics.edge(other, node) for other in account.neighbours},
+    }
 
 
 class _Reply(BaseModel):
@@ -50,13 +54,18 @@ def invite(
     run: Run | str | os.PathLike[str], node: str, knows: Iterable[str] = (), observer: bool = False
 ) -> dict[str, Any]:
     """A login for a plain MQTT client, with an edge to each node in `knows`. It works by the time this returns."""
-    run = run if isinstance(run, Run) else Run(run)
+    return request(
+        run if isinstance(run, Run) else Run(run), Invitation(node=node, knows=list(knows), observer=observer)
+    )
+
+
+def request(run: Run, invitation: Invitation) -> dict[str, Any]:
     status = run.status
-    request = run.folder / _FOLDER / f"{secrets.token_hex(8)}.request"
-    request.parent.mkdir(exist_ok=True)
-    answer = request.with_suffix(".reply")
+    asking = run.folder / _FOLDER / f"{secrets.token_hex(8)}.request"
+    asking.parent.mkdir(exist_ok=True)
+    answer = asking.with_suffix(".reply")
     try:
-        replace(request, Invitation(node=node, knows=list(knows), observer=observer).model_dump_json())
+        replace(asking, invitation.model_dump_json())
         while not answer.exists():
             if not run.is_live():
                 state = f"is {status}" if status in ("finished", "stopped", "failed") else "has no launcher"
@@ -64,7 +73,7 @@ def invite(
             time.sleep(0.02)
         reply = _Reply.model_validate_json(answer.read_bytes())
     finally:
-        request.unlink(missing_ok=True)
+        asking.unlink(missing_ok=True)
         answer.unlink(missing_ok=True)
     if reply.login is None:
         raise InputError(reply.error)
@@ -85,12 +94,12 @@ class Desk:
             if login := self._admitted(invitation):
                 replace(answer, _Reply(login=login).model_dump_json())
                 del self._pending[answer]
-        for request in sorted(self._folder.glob("*.request")):
-            answer = request.with_suffix(".reply")
+        for asking in sorted(self._folder.glob("*.request")):
+            answer = asking.with_suffix(".reply")
             try:
-                invitation = Invitation.model_validate_json(request.read_bytes())
+                invitation = Invitation.model_validate_json(asking.read_bytes())
                 self._admit(invitation)
                 self._pending[answer] = invitation
             except (InputError, ValidationError, FileNotFoundError) as error:
                 replace(answer, _Reply(error=str(error)).model_dump_json())
-            request.unlink(missing_ok=True)
+            asking.unlink(missing_ok=True)

@@ -15,10 +15,10 @@ from ..broker.connection import Connected, Connection
 from ..broker.signals import HEARTBEAT, WILL, Status
 from ..broker.topics import LAUNCHER, Topics, parse
 from .folder import Run, RunInfo, Tail, Traced
-from .invitations import Desk, Invitation
+from .invitations import Desk, Invitation, printed_login
 from .processes import Processes
 from .scenario import KEY_VARIABLE, Scenario
-from .supervisor import BROKER, GUEST, OBSERVER, Halt, Supervisor
+from .supervisor import BROKER, Halt, Supervisor
 
 _STEP = 0.04
 _ECHO_EVERY = 0.5
@@ -84,7 +84,8 @@ class Launcher:
 
     async def _work(self) -> str | None:
         try:
-            await self._until(lambda: self._roster.phase > 0)
+            await self._until(lambda: self._roster.all_ready)
+            await self._await_seats()
             self._info.status = "running"
             await self._until(lambda: self._roster.all_done)
             give_up = self._now + self._scenario.deadline
@@ -97,6 +98,20 @@ class Launcher:
             return str(halt)
         return None
 
+    async def _await_seats(self) -> None:
+        newcomers, nodes = self._supervisor.newcomers, self._info.nodes
+        for node in newcomers.awaited:
+            if not nodes[node].command:
+                self._watcher.notice(
+                    f"Seat {node} is open. To take it: sociobus join {self._run.folder} {node} FILE.py:Class"
+                )
+        give_up = self._now + self._scenario.silence
+        await self._until(lambda: self._now > give_up or not any(nodes[node].command for node in newcomers.awaited))
+        for node in newcomers.awaited:
+            if nodes[node].command:
+                raise Halt(f"The command of seat {node} did not publish `ready` to its status topic.")
+        await self._until(lambda: self._roster.phase > 0)
+
     async def _until(self, reached: Callable[[], bool]) -> None:
         while not reached():
             if self._interrupts():
@@ -104,7 +119,7 @@ class Launcher:
             for node, reason in self._roster.alerts("halted").items():
                 raise Halt(f"Node {node}: {reason}.")
             await self._step()
-            if self._roster.phase:
+            if self._roster.all_ready:
                 self._desk.serve()
 
     async def _stop(self, hasty: bool) -> str | None:
@@ -132,7 +147,10 @@ class Launcher:
             supervisor.start_some(self._now)
         for name in roster.silent(self._now, self._scenario.silence):
             supervisor.kill_silent(name)
-        for node, order in roster.orders(self._now):
+        for node, order in [
+            *roster.orders(self._now, not supervisor.newcomers.awaited),
+            *supervisor.newcomers.orders(roster),
+        ]:
             self._publish(self._topics.control(node), order)
         self._follow(show=True)
         if (waiting := roster.alerts("waiting")) != self._waiting:
@@ -170,8 +188,11 @@ class Launcher:
             with contextlib.suppress(Malformed, ValidationError):
                 sender = parse(packet.topic).sender
                 message = Message.decode(packet.payload, sender, None, self._scenario)
-                # A killed process's last status may arrive after its exit has been seen.
-                if message.kind != WILL and sender in self._info.nodes and self._info.nodes[sender].pid:
+                about = self._info.nodes.get(sender)
+                if about and about.plain:
+                    if not self._roster.stopping:
+                        self._supervisor.newcomers.hear(sender, message.kind)
+                elif about and about.pid and message.kind != WILL:  # a status may arrive after its process's exit
                     self._roster.hear(sender, Status.model_validate(message.body), self._now, message.kind == "ready")
 
     def _publish(self, topic: str, body: Body) -> None:
@@ -187,15 +208,17 @@ class Launcher:
                 self._watcher.message(message)
 
     def _owed(self) -> bool:
-        return any(owner in self._roster.members for owner in self._unfinished.values())
+        return any(
+            owner in self._roster.members or self._supervisor.newcomers.is_here(owner)
+            for owner in self._unfinished.values()
+        )
 
     def _admit(self, invitation: Invitation) -> None:
-        invitation.check(self._supervisor.table)
-        self._supervisor.admit(invitation.node, OBSERVER if invitation.observer else GUEST, invitation.knows)
+        self._supervisor.admit(invitation)
         self._admitted_at = self._now
 
     def _admitted(self, invitation: Invitation) -> dict[str, Any] | None:
         # Mosquitto does not say when it has reloaded, and looks for the signal every tenth of a second.
         if self._now - self._admitted_at > 0.3 and all(map(self._roster.has_heard_all_notices, invitation.knows)):
-            return invitation.login(self._supervisor.table, self._info.broker)
+            return printed_login(self._supervisor.table, self._info.broker, invitation.node)
         return None

@@ -62,6 +62,8 @@ def resolve(
         raise InputError("The command line has bytes that are not UTF-8. Type the text again, or put it in a file.")
     if "study" not in keys:
         raise InputError(f'{source}: the key "study" is missing. Set it to one of: {", ".join(STUDIES)}.')
+    if ".py:" in (study := str(keys["study"])):
+        keys["study"] = str(((Path() if "study" in overrides else folder) / study).absolute())
     settings = study_named(str(keys["study"])).settings
     folders = {dotted.rpartition(".")[2]: given_in.parent if given_in else Path() for dotted in overrides}
     try:

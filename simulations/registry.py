@@ -1,8 +1,9 @@
 """The one place that names the studies and their bundled scenarios."""
 
+import inspect
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .errors import InputError, hint
 
@@ -19,6 +20,15 @@ _LISTED = ", ".join(STUDIES)
 
 
 def study_named(name: str) -> "Study[Any]":
+    """A bundled study, or a user's own as `FILE.py:Class` or `module:Class`."""
+    if ":" in name:
+        from .plugins import load_class
+        from .study import Study
+
+        found = load_class(name, cast("type[Any]", Study))
+        if inspect.isabstract(found):
+            raise InputError(f"{name} must define {' and '.join(sorted(found.__abstractmethods__))}.")
+        return found()
     if name not in STUDIES:
         raise InputError(f"There is no study {name!r}.{hint(name, STUDIES) or f' Choose from: {_LISTED}.'}")
     module, _, study = STUDIES[name].partition(":")

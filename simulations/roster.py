@@ -56,9 +56,9 @@ class Roster:
         member = self.members.get(node)
         return not member or bool(member.status and member.status.notices >= len(self._notices.get(node, ())))
 
-    def orders(self, now: float) -> Iterator[tuple[str, Order]]:
+    def orders(self, now: float, seats_taken: bool) -> Iterator[tuple[str, Order]]:
         """The orders to send now: new ones, and those that no status has confirmed for a while."""
-        if self.all_ready:
+        if self.all_ready and (self.phase or seats_taken):
             done = [m.status.done for node, m in self.members.items() if m.status and node != RECORDER]
             self.phase = max(self.phase, min(done, default=len(self._phases)) + 1)
         if self.phase and (not self.all_ready or self.alerts("waiting")):

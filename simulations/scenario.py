@@ -3,13 +3,14 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 from ..agents.model.ledger import Budget
 from ..agents.model.messages import Endpoint
+from ..agents.people.messages import LobbySettings
 from ..broker import Limits
 from .errors import InputError, hint
 from .files import MAX_BYTES
@@ -37,6 +38,13 @@ def _locate_class(agent: str, info: ValidationInfo) -> str:
     return f"{source}:{name}"
 
 
+def _locate_files(command: list[str], info: ValidationInfo) -> list[str]:
+    """A command runs in its node's folder, so each word that names a file beside the scenario becomes its path."""
+    return [
+        str(path) if len(word) < 200 and (path := _locate(Path(word), info)).is_file() else word for word in command
+    ]
+
+
 Located = Annotated[Path, AfterValidator(_locate)]
 
 
@@ -49,6 +57,15 @@ class SeatSettings(Settings):
 
     agent: Annotated[str, AfterValidator(_locate_class)] | None = None
     model: str | None = None
+    policy: Literal["person"] | None = None
+    command: Annotated[list[str], Field(min_length=1), AfterValidator(_locate_files)] | None = None
+    open: bool = False
+
+    @model_validator(mode="after")
+    def _one_occupant(self) -> Self:
+        if sum(map(bool, (self.agent, self.command, self.open))) > 1:
+            raise ValueError("give only one of agent, command and open")
+        return self
 
 
 class Scenario(Settings, Limits):
@@ -68,6 +85,7 @@ class Scenario(Settings, Limits):
     cache: Located | None = None
     offline: bool = False
     seats: dict[str, SeatSettings] = {}
+    lobby: LobbySettings = LobbySettings()
 
     report: bool = True
     deadline: float = Field(default=1800, gt=0)

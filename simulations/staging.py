@@ -3,6 +3,7 @@
 import itertools
 import platform
 import secrets
+import shutil
 from contextlib import closing
 from datetime import datetime
 from importlib.metadata import version
@@ -22,13 +23,15 @@ from ..broker.topics import RECORDER, NodeIds
 from .errors import InputError, hint
 from .folder import BrokerInfo, NodeInfo, Run, RunInfo, World
 from .judging import JUDGE
+from .links import lobby_briefing
 from .recorder import Recorder
 from .registry import study_named
 from .scenario import Scenario
-from .study import MODEL_ROLE, Cast, Seat
+from .study import LOBBY_ROLE, MODEL_ROLE, Cast, Seat
 
 _BYTES_PER_PROCESS = 12 * 2**20
 _MODEL_AGENT = "sociobus.agents.model.role:Model"  # by name, as importing it would import openai
+_LOBBY_AGENT = "sociobus.agents.people.role:Lobby"
 _PACKAGES = ("sociobus", "aiomqtt", "paho-mqtt", "amqtt", "openai")
 
 
@@ -52,6 +55,14 @@ def lay_out(scenario: Scenario) -> Cast:
         if node not in cast.seats:
             raise InputError(f"[seats.{node}]: this scenario has no node {node!r}.{hint(node, cast.seats)}")
         cast.seats[node].agent = chosen.agent or cast.seats[node].agent
+        if chosen.policy and node not in cast.chairs:
+            raise InputError(f"[seats.{node}]: a person cannot take the role {cast.seats[node].role!r}.")
+        if chosen.command and not shutil.which(chosen.command[0]):
+            raise InputError(f"[seats.{node}]: there is no program {chosen.command[0]!r} to run.")
+    if cast.lobby:
+        cast.seats[cast.lobby] = Seat(
+            LOBBY_ROLE, _LOBBY_AGENT, lobby_briefing(scenario.lobby, cast.chairs).model_dump()
+        )
     for name, node in cast.models.items():
         cast.seats[node] = Seat(MODEL_ROLE, _MODEL_AGENT, model_content(scenario, name))
     if scenario.judge_model:
@@ -76,7 +87,10 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
     cast = lay_out(scenario)
     run = Run(_claim(out, scenario.name))
     table = Permissions.of_graph(secrets.token_hex(4), cast.seats, cast.edges)
-    peers = {node: Peer(role=seat.role) for node, seat in cast.seats.items()}
+    outside = {node: chosen.command for node, chosen in scenario.seats.items() if chosen.open or chosen.command}
+    for node in outside:
+        table.accounts[node].access = "guest"
+    peers = {node: Peer(role=seat.role, plain=node in outside) for node, seat in cast.seats.items()}
     seats = {RECORDER: Seat(RECORDER, f"{Recorder.__module__}:{Recorder.__name__}", {})} | cast.seats
     for node, seat in seats.items():
         briefing = Briefing(
@@ -89,6 +103,7 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
             pace=pace,
             heartbeat=scenario.heartbeat,
             limits=Limits(max_message_bytes=scenario.max_message_bytes, max_json_depth=scenario.max_json_depth),
+            plain=node in outside,
             content=seat.content,
         )
         run.node(node).mkdir(0o700, parents=True)
@@ -108,7 +123,10 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
             versions={"python": platform.python_version()} | {package: version(package) for package in _PACKAGES},
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
             broker=BrokerInfo(kind=broker, host=HOST, port=0),
-            nodes={node: NodeInfo(role=seat.role) for node, seat in seats.items()},
+            nodes={
+                node: NodeInfo(role=seat.role, plain=node in outside, command=outside.get(node))
+                for node, seat in seats.items()
+            },
             models={node: cast.seats[node].content for node in cast.models.values()},
         )
     )

@@ -1,5 +1,6 @@
 """What a study gives the launcher: a cast before the run, and scores after it."""
 
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,9 +9,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from ..agents import Agent
+from ..agents.importing import name_of
 from ..agents.model import Prompt
+from ..agents.people.messages import Chair
 from ..broker.topics import NodeIds
 from .errors import InputError, hint
 from .figures import Figure
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 S = TypeVar("S", bound=Scenario)
-MODEL_ROLE = "model"
+MODEL_ROLE, LOBBY_ROLE = "model", "lobby"
 
 
 @dataclass
@@ -46,10 +50,15 @@ class Cast:
         """What scoring needs, such as the answers. It is kept in the run's folder and reaches no node."""
         self.models: dict[str, str] = {}
         """Each model in use, and its node."""
+        self.lobby: str | None = None
+        self.chairs: dict[str, Chair] = {}
         self._scenario = scenario
 
-    def seat(self, node: str, role: str, agent: type[Agent], content: BaseModel) -> None:
-        self.seats[node] = Seat(role, f"{agent.__module__}:{agent.__name__}", content.model_dump(mode="json"))
+    def seat(
+        self, node: str, role: str, agent: type[Agent], content: BaseModel | Mapping[str, Any] | None = None
+    ) -> None:
+        """`content` is all that the node is told: its `briefing.content`."""
+        self.seats[node] = Seat(role, name_of(agent), to_jsonable_python(content or {}))
 
     def item(self, name: str, owner: str) -> str:
         """Returns the conversation in which `owner` is to log this item's `Result`."""
@@ -67,6 +76,16 @@ class Cast:
             self.models[name] = self.ids.take(f"model-{name}")
         self.edges.append((node, self.models[name]))
         return self.models[name]
+
+    def person(self, node: str, label: str, group: str, wanted: bool = False) -> str | None:
+        """The lobby's node, if a real person is to sit here: because the study or the seat's own table says so."""
+        chosen = self._scenario.seats.get(node)
+        if not (wanted or (chosen and chosen.policy == "person")):
+            return None
+        self.lobby = self.lobby or self.ids.take(LOBBY_ROLE)
+        self.chairs[node] = Chair(group=group, label=label, token=secrets.token_hex(16))
+        self.edges.append((node, self.lobby))
+        return self.lobby
 
     def prompts(self, defaults: Path) -> dict[str, str]:
         """The scenario's own versions of the prompts in `defaults`."""
@@ -118,7 +137,7 @@ class Table:
 
 
 class Study(ABC, Generic[S]):
-    settings: type[S]
+    settings: type[S] = Scenario  # pyright: ignore[reportAssignmentType]
     headline: Sequence[str] = ()
     """The metrics to show first. By default, all."""
     cluster = "task"

@@ -9,10 +9,11 @@ from pydantic import BaseModel
 from ..agents.model.ledger import LEDGER, Ledger, cost_of
 from ..agents.model.messages import Endpoint, ModelCall
 from ..agents.notes import Expired, Failure, Result
+from ..broker.signals import GUEST
 from .folder import Outcome, Run, RunInfo, Summary
 from .judging import verdicts
+from .links import responses
 from .registry import study_named
-from .supervisor import GUEST
 
 
 class Usage(BaseModel):
@@ -72,6 +73,12 @@ def _outcomes(run: Run, info: RunInfo, stopped: bool) -> tuple[dict[str, Outcome
     items, outcomes = run.world.items, defaultdict[str, Outcome](Outcome)
     problems = [about.gone for about in info.nodes.values() if about.gone]
     broken, expired = bool(problems), 0
+    problems += [
+        f"Node {node} left its seat." for node, about in info.nodes.items() if about.left and about.role != GUEST
+    ]
+    problems += sorted(
+        {f"The person in seat {row['node']} dropped out." for row in responses(run) if row["status"] == "left"}
+    )
     for note in run.trace(Result.kind, Failure.kind, Expired.kind):
         if note.to is not None or note.sender not in info.nodes or info.nodes[note.sender].role == GUEST:
             continue

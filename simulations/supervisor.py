@@ -1,5 +1,6 @@
 """Keeps a run's processes alive: the broker, the recorder and the nodes."""
 
+import json
 import os
 import signal
 from collections import deque
@@ -9,18 +10,20 @@ from ..agents import Briefing
 from ..agents.agent import BRIEFING, JOURNAL, LOG, LOGIN
 from ..agents.host import ALREADY_RUNNING, DISK_FULL
 from ..broker.backends import HOST, TABLE, Backend, free_port
-from ..broker.permissions import Access, Permissions
-from ..broker.signals import Neighbour, Peer
+from ..broker.permissions import Permissions
+from ..broker.signals import GUEST, OBSERVER, WILL, Neighbour, Peer
 from ..broker.storage import replace
-from ..broker.topics import RECORDER
+from ..broker.topics import RECORDER, Topics
+from .errors import InputError
 from .folder import TRACE, NodeInfo, Run, RunInfo
+from .invitations import Invitation, printed_login
+from .newcomers import Newcomers
 from .processes import Processes
 from .roster import Member, Roster
 from .scenario import Scenario
-from .study import MODEL_ROLE
+from .study import LOBBY_ROLE, MODEL_ROLE
 
 BROKER = "the broker"  # no node id has a space
-GUEST, OBSERVER = "guest", "observer"
 
 _STARTS_PER_STEP = 32
 _KILLED, _KILLS_PER_CRASH = -9, 10
@@ -37,10 +40,13 @@ class Supervisor:
         self._run, self._info, self._scenario, self._processes, self._tell = run, info, scenario, processes, tell
         self.table = Permissions.model_validate_json((run.folder / "broker" / TABLE).read_bytes())
         self.backend = Backend(info.broker.kind, run.folder / "broker", info.broker.port)
-        nodes = [node for node, about in info.nodes.items() if about.role not in (GUEST, OBSERVER) and not about.gone]
+        nodes = [node for node, about in info.nodes.items() if not about.plain and not about.gone]
         self.roster = Roster(nodes, run.world.phases, run.world.notices)
         self._broker = Member(heard=0)
-        self._to_start = deque(nodes)
+        self.newcomers = Newcomers(info, run.world, self._announce)
+        self._to_start = deque(
+            [*nodes, *(node for node, about in info.nodes.items() if about.command and not about.left)]
+        )
         self._silenced: set[str] = set()
 
     def start_broker(self) -> None:
@@ -50,9 +56,9 @@ class Supervisor:
         self.backend.write(self.table)
         self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
         modules: set[str] = set()
-        for node in self.roster.members:
-            replace(self._run.node(node) / LOGIN, self.table.login(node, HOST, port).model_dump_json())
-            if self._info.nodes[node].role != MODEL_ROLE:
+        for node in filter(self._has_folder, self._info.nodes):
+            self._write_login(node)
+            if self._info.nodes[node].role not in (MODEL_ROLE, LOBBY_ROLE):  # whose libraries are large
                 modules.add(Briefing.model_validate_json((self._run.node(node) / BRIEFING).read_bytes()).agent)
         # A user's module may start threads or read data as it loads, so only ours are loaded before the fork.
         self._processes.preload(sorted({agent.partition(":")[0] for agent in modules if agent.startswith("sociobus.")}))
@@ -60,6 +66,13 @@ class Supervisor:
     def start_some(self, now: float) -> None:
         for _ in range(min(len(self._to_start), _STARTS_PER_STEP)):
             node = self._to_start.popleft()
+            if command := self._info.nodes[node].command:
+                login = printed_login(self.table, self._info.broker, node) | {
+                    "status": Topics(self.table.run).status(node)
+                }
+                environment = {"SOCIOBUS_LOGIN": json.dumps(login)}
+                self._info.nodes[node].pid = self._processes.start(node, self._run.node(node), command, environment)
+                continue
             variable = self._info.models.get(node, {}).get("endpoint", {}).get("api_key_env")
             key = {variable: os.environ[variable]} if variable and variable in os.environ else {}
             self._info.nodes[node].pid = self._processes.start(node, self._run.node(node), environment=key)
@@ -82,6 +95,9 @@ class Supervisor:
                 self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
                 continue
             self._info.nodes[name].pid = None
+            if self._info.nodes[name].command:
+                self._lose_command(name, how)
+                continue
             if status == DISK_FULL:
                 del self.roster.members[name]
                 raise Halt(f"Node {name} could not write: the disk is full.")
@@ -93,14 +109,54 @@ class Supervisor:
             else:
                 self._restart(name, how, killed)
 
-    def admit(self, node: str, access: Access, knows: list[str]) -> None:
-        self.table.add(node, access, knows)
-        self._info.nodes[node] = NodeInfo(role=access)
+    def admit(self, invitation: Invitation) -> None:
+        """Add a node, unless it is taking an open seat or coming back to its own."""
+        node, about = invitation.node, self._info.nodes.get(invitation.node)
+        if about and about.plain and not about.command and self._has_folder(node) and not self.newcomers.is_here(node):
+            if strangers := set(invitation.knows) - set(self.table.accounts[node].neighbours):
+                raise InputError(f"--knows: {node} has its neighbours already, and {min(strangers)} is not one.")
+            return
+        invitation.check(self.table)
+        role = OBSERVER if invitation.observer else GUEST
+        self.table.add(node, role, invitation.knows)
+        self._info.nodes[node] = NodeInfo(role=role, plain=True)
         self.backend.write(self.table)
         if self._info.broker.pid:
             self.backend.reload(self._info.broker.pid)
-        self._run.world.edges.extend((node, other) for other in knows)
-        self._announce(node, Peer(role=access, plain=True))
+        self._run.world.edges.extend((node, other) for other in invitation.knows)
+        if invitation.joins:
+            self._brief_joiner(node)
+            self._run.save(self._run.world)
+        else:  # a plain client need never say that it is ready, so its neighbours hear of it now
+            self._announce(node, Peer(role=role, plain=True))
+
+    def _brief_joiner(self, node: str) -> None:
+        known = {other: self._info.nodes[other] for other in sorted(self.table.accounts[node].neighbours)}
+        changes = {
+            "node": node,
+            "role": GUEST,
+            "agent": "sociobus.agents:Agent",
+            "neighbours": {other: Peer(role=about.role, gone=bool(about.gone)) for other, about in known.items()},
+            "plain": True,
+        }
+        like_all = Briefing.model_validate_json((self._run.node(RECORDER) / BRIEFING).read_bytes())
+        self._run.node(node).mkdir(0o700, exist_ok=True)
+        replace(self._run.node(node) / BRIEFING, like_all.model_copy(update=changes).model_dump_json())
+        self._write_login(node)
+
+    def _has_folder(self, node: str) -> bool:
+        return (self._run.node(node) / BRIEFING).exists()
+
+    def _write_login(self, node: str) -> None:
+        replace(self._run.node(node) / LOGIN, self.table.login(node, HOST, self._info.broker.port).model_dump_json())
+
+    def _lose_command(self, node: str, how: str) -> None:
+        """A command has no journal to carry on from, so it is not restarted."""
+        if not self.roster.phase:
+            raise Halt(f"The command of seat {node} {how} before the run began.{self._last_words(node)}")
+        if not self.roster.stopping:
+            self._tell(f"The command of seat {node} {how}. Going on without it.")
+            self.newcomers.hear(node, WILL)
 
     def _restart(self, node: str, how: str, killed: bool) -> None:
         member, about = self.roster.members[node], self._info.nodes[node]
@@ -114,7 +170,7 @@ class Supervisor:
         times = member.crashes + member.kills
         reason = f"Node {node} {how}, {times} times in a row." if times > 1 else f"Node {node} {how}."
         del self.roster.members[node]
-        if about.role in (RECORDER, MODEL_ROLE):
+        if about.role in (RECORDER, MODEL_ROLE, LOBBY_ROLE):
             raise Halt(reason + self._last_words(node))
         about.gone = reason + self._last_words(node)
         self._tell(f"{reason} Going on without it.")
@@ -139,7 +195,7 @@ class Supervisor:
             return f"fell silent for {self._scenario.silence:g} s"
         if status < 0:
             return f"was killed ({signal.strsignal(-status)})"
-        return f"crashed with exit status {status}"
+        return f"crashed with exit status {status}" if status else "exited"
 
     def _last_words(self, name: str) -> str:
         path = (self.backend.folder if name == BROKER else self._run.node(name)) / LOG

@@ -14,6 +14,7 @@ from ..agents.model import Completion, Prompt
 from ..broker.topics import parse
 from .folder import REPORT, Run, RunInfo, Summary, Traced
 from .launcher import Watcher
+from .links import ANY_SEAT, seat_links
 from .registry import study_named
 
 _FEED_NODES, _FEED_ITEMS = 40, 12
@@ -63,6 +64,12 @@ class Terminal(Watcher):
         self._console.print(
             f"{len(info.nodes)} nodes on the {info.broker.kind} broker, in {run.folder}", soft_wrap=True
         )
+
+    def links(self) -> None:
+        for name, link in seat_links(self._run).items():
+            self._console.print(
+                f"{'Link for any free seat' if name == ANY_SEAT else f'Link for {name}'}: {link}", soft_wrap=True
+            )
 
     def notice(self, text: str) -> None:
         if time.monotonic() - self._said.get(text, -_LINE_EVERY) >= _LINE_EVERY:

@@ -89,7 +89,7 @@ def test_an_observer_cannot_write_and_a_guest_cannot_acknowledge(login):
     ):
         for topic in (T.edge("bob", "watcher"), T.log("watcher"), T.control("bob")):
             watcher.publish(topic, "forged")
-        for topic in (T.link("bob", "guest"), T.status("guest"), T.edge("ann", "guest")):
+        for topic in (T.link("bob", "guest"), T.status("bob"), T.edge("ann", "guest")):
             guest.publish(topic, "forged")
         guest.publish(T.edge("bob", "guest"), "marker")
         assert recorder.before(b"marker") == []

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from ..agent import Agent, Briefing, Work
-from ..conversation import Conversation
+from ..conversation import Conversation, NoReply
 from ..model import ModelFailed
 from ..notes import Result
+from ..people import Ask, Response
 from ..prompts import Prompts
 from .messages import Answer, Chat, HumanBriefing, Line, Noted, Question, Said, Setback, Tell
 from .reasoning import PROMPTS, recall
@@ -15,6 +16,7 @@ from .rules import best_note
 
 HISTORY, WORK = "history", "work"
 _CHARACTERS_PER_TELL = 4000
+_PERSON_SECONDS = 300
 
 
 class Human(Agent):
@@ -75,6 +77,14 @@ class Human(Agent):
 
     async def _recall(self, talk: Conversation, question: str) -> str | None:
         own = self._own
+        if own.lobby:
+            asked = Ask(
+                text=f"Your assistant asks: {question}\nSend nothing if you do not know.", seconds=_PERSON_SECONDS
+            )
+            try:
+                return (await talk.request(own.lobby, asked, Response)).text
+            except NoReply:  # which is recorded
+                return None
         if not own.notes or not own.model:
             return best_note(question, own.notes)
         try:

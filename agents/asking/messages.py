@@ -144,5 +144,6 @@ class HumanBriefing(BaseModel):
     """By the friend's node. A chat with oneself is under one's own."""
     notes: list[str] = []
     patience: int = 3
+    lobby: str | None = None
     model: str | None = None
     prompts: dict[str, str] = {}

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from ...broker import Body
 
-Status = Literal["ok", "deadline", "bad_replies", "passed", "gone"]
+Status = Literal["ok", "deadline", "bad_replies", "passed", "left", "gone"]
 
 
 class Rules(BaseModel):
@@ -51,6 +51,7 @@ class Pass(Body):
     """The player has no guess to give."""
 
     why: str = ""
+    status: Literal["passed", "deadline", "left"] = "passed"
     attempt: int | None = None
 
 
@@ -121,5 +122,6 @@ class PlayerBriefing(BaseModel):
     """Each neighbour's node, and its seat."""
     remembers: bool = False
     model: str | None = None
+    lobby: str | None = None
     persona: str = ""
     prompts: dict[str, str] = {}

@@ -8,7 +8,7 @@ from ..agent import Agent, Briefing
 from ..conversation import Conversation
 from ..model import ModelFailed
 from .messages import GameOver, Guess, Pass, PlayerBriefing, Ready, Reflection, Remark, YourTurn
-from .policy import ByModel, ByRule, Policy, View
+from .policy import ByModel, ByPerson, ByRule, Policy, View
 
 # The referee may wait out a deadline twice for a slow teammate, so a player must be more patient than that.
 _PATIENCE = 4
@@ -20,6 +20,8 @@ class Player(Agent):
         self._own = PlayerBriefing.model_validate(briefing.content)
 
     def policy(self, talk: Conversation) -> Policy:
+        if self._own.lobby:
+            return ByPerson(self._own, self._own.lobby, self.briefing.deadline)
         return ByModel(self._own, self._own.model) if self._own.model else ByRule(self._own.policy, talk)
 
     async def converse(self, talk: Conversation) -> None:
@@ -31,8 +33,11 @@ class Player(Agent):
         async for message in talk.receive(YourTurn, GameOver, sender=own.referee, timeout=patience):
             if isinstance(message, YourTurn):
                 await talk.reply(message, await self._move(talk, policy, view, message))
-            elif own.remembers:
-                view.ending = message.feedback
+                continue
+            view.ending = message.feedback
+            if view.turns:
+                await policy.end(talk, view)
+            if own.remembers:
                 if view.turns:
                     await self._reflect(talk, policy, view)
                 await talk.reply(message, Ready())
@@ -44,7 +49,8 @@ class Player(Agent):
             view.turns.append(turn)
             await self._confer(talk, policy, view, turn)
         try:
-            return Guess(number=await policy.guess(talk, view), attempt=turn.attempt)
+            move = await policy.guess(talk, view)
+            return move if isinstance(move, Pass) else Guess(number=move, attempt=turn.attempt)
         except ModelFailed as error:
             return Pass(why=str(error), attempt=turn.attempt)
 

@@ -1,4 +1,4 @@
-"""A player's decisions in one game: by a rule, or by a model."""
+"""A player's decisions in one game: by a rule, a model or a real person."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,10 +6,11 @@ from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..conversation import Conversation
+from ..conversation import Conversation, NoReply
 from ..model import consult
+from ..people import Ask, Response, Show
 from ..prompts import Prompts
-from .messages import Feedback, PlayerBriefing, Reason, YourTurn
+from .messages import Feedback, Pass, PlayerBriefing, Reason, YourTurn
 from .rules import RULES, legal
 
 PROMPTS = Path(__file__).with_name("prompts")
@@ -27,6 +28,9 @@ class View:
     ending: Feedback | None = None
 
     def __str__(self) -> str:
+        return "\n".join(self.lines()) or "Nothing has happened yet."
+
+    def lines(self) -> list[str]:
         seat, lines = self.turns[0].seat, list[str]()
         results = [*(turn.feedback for turn in self.turns[1:]), self.ending]
         for turn, told in zip(self.turns, results, strict=True):
@@ -36,7 +40,7 @@ class View:
                 guesses = ", ".join(f"{'you' if by == seat else f'player {by}'} {n}" for by, n in told.guesses.items())
                 amount = f" by {told.amount}" if told.amount else ""
                 lines.append(f"Attempt {turn.attempt}: {guesses}. The sum was {told.verdict}{amount}.")
-        return "\n".join(lines) or "Nothing has happened yet."
+        return lines
 
 
 class Policy(Protocol):
@@ -44,12 +48,15 @@ class Policy(Protocol):
 
     async def remark(self, talk: Conversation, view: View) -> str | None: ...
 
-    async def guess(self, talk: Conversation, view: View) -> int: ...
+    async def guess(self, talk: Conversation, view: View) -> int | Pass: ...
 
     async def reflect(self, talk: Conversation, view: View) -> str | None: ...
 
+    async def end(self, talk: Conversation, view: View) -> None:
+        """The game is over."""
 
-class ByRule:
+
+class ByRule(Policy):
     def __init__(self, name: str, talk: Conversation) -> None:
         self._rule = RULES[name](talk.random)
 
@@ -76,7 +83,7 @@ class Words(BaseModel):
     text: str = Field(max_length=400)
 
 
-class ByModel:
+class ByModel(Policy):
     def __init__(self, own: PlayerBriefing, model: str) -> None:
         self._persona, self._model, self._prompts = own.persona, model, Prompts(PROMPTS, own.prompts)
 
@@ -94,19 +101,73 @@ class ByModel:
         return (await consult(talk, self._model, *self._prompt("reflect", view), Words)).text or None
 
     def _prompt(self, step: str, view: View) -> tuple[str, str]:
-        turn = view.turns[-1]
-        values = {
-            "persona": self._persona,
-            "seat": turn.seat,
-            "players": turn.rules.players,
-            "low": turn.rules.guess_range[0],
-            "high": turn.rules.guess_range[1],
-            "target_low": turn.rules.target_range[0],
-            "target_high": turn.rules.target_range[1],
-            "max_attempts": turn.rules.max_attempts,
-            "game": turn.game,
-            "attempt": turn.attempt,
-            "earlier": "\n\n".join(view.earlier),
-            "history": view,
-        }
+        values = _values(view) | {"persona": self._persona}
         return self._prompts("player", **values), self._prompts(step, **values)
+
+
+def _values(view: View) -> dict[str, object]:
+    turn = view.turns[-1]
+    return {
+        "seat": turn.seat,
+        "players": turn.rules.players,
+        "low": turn.rules.guess_range[0],
+        "high": turn.rules.guess_range[1],
+        "target_low": turn.rules.target_range[0],
+        "target_high": turn.rules.target_range[1],
+        "max_attempts": turn.rules.max_attempts,
+        "game": turn.game,
+        "attempt": turn.attempt,
+        "earlier": "\n\n".join(view.earlier),
+        "history": view,
+    }
+
+
+class ByPerson(Policy):
+    """Shows the person what a model would be told, a piece at a time."""
+
+    def __init__(self, own: PlayerBriefing, lobby: str, deadline: float) -> None:
+        self._lobby, self._prompts, self._deadline = lobby, Prompts(PROMPTS, own.prompts), deadline
+        self._talks, self._shown = bool(own.talks_to), list[str]()
+
+    async def remark(self, talk: Conversation, view: View) -> str | None:
+        text = "Say something to your neighbours, or send nothing."
+        return (await self._ask(talk, view, text, None, self._deadline * 0.3)).text
+
+    async def guess(self, talk: Conversation, view: View) -> int | Pass:
+        turn = view.turns[-1]
+        text = "Attempt {}: your number, from {} to {}?".format(turn.attempt, *turn.rules.guess_range)
+        # The rest of the referee's time is for the talk before the guess, and for the reply to get there.
+        response = await self._ask(
+            talk, view, text, turn.rules.guess_range, self._deadline * (0.4 if self._talks else 0.9)
+        )
+        return (
+            int(response.text or 0) if response.status == "ok" else Pass(status=response.status, attempt=turn.attempt)
+        )
+
+    async def reflect(self, talk: Conversation, view: View) -> str | None:
+        """A person remembers without being asked to."""
+
+    async def end(self, talk: Conversation, view: View) -> None:
+        won = view.ending is not None and view.ending.verdict == "right"
+        await self._show(
+            talk, [*self._news(view), "Your team won this game." if won else "Your team is out of attempts."]
+        )
+
+    def _news(self, view: View) -> list[str]:
+        lines = [self._prompts("person", **_values(view)), *view.lines()]
+        news, self._shown = lines[len(self._shown) :], lines
+        return news
+
+    async def _show(self, talk: Conversation, lines: list[str]) -> None:
+        if lines:
+            with talk.aside() as side:
+                await side.send(self._lobby, Show(text="\n".join(lines)), last=True)
+
+    async def _ask(
+        self, talk: Conversation, view: View, text: str, whole_number: tuple[int, int] | None, seconds: float
+    ) -> Response:
+        await self._show(talk, self._news(view))
+        try:
+            return await talk.request(self._lobby, Ask(text=text, whole_number=whole_number, seconds=seconds), Response)
+        except NoReply:
+            return Response(status="deadline")

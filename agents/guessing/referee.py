@@ -84,7 +84,7 @@ class Referee(Agent):
             except NoReply:
                 return None, "deadline" if talk.now >= give_up else "gone"
             if isinstance(reply, Pass):
-                return None, "passed"
+                return None, reply.status
             if (number := number_in(reply.text if isinstance(reply, Say) else reply.number, low, high)) is not None:
                 return number, "ok"
             turn = turn.model_copy(update={"problem": f"A guess is a whole number from {low} to {high}."})

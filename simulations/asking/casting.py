@@ -38,7 +38,7 @@ def cast_network(scenario: AskingScenario, cast: Cast) -> None:
     prompts = cast.prompts(PROMPTS)
     protocol = Protocol.model_validate(scenario.model_dump(include=set(Protocol.model_fields)))
     protocol.recursion &= networked
-    protocol.ask_human &= bool(scenario.notes) and not pooled
+    protocol.ask_human &= bool(scenario.notes or any(seat.policy for seat in scenario.seats.values())) and not pooled
 
     def assistant(node: str, person: str) -> AssistantBriefing:
         model = cast.model(node, scenario.model)
@@ -51,11 +51,13 @@ def cast_network(scenario: AskingScenario, cast: Cast) -> None:
     }
     humans: dict[str, HumanBriefing] = {}
     for person, node in ids.items():
-        model = cast.model(node, scenario.human_model)
+        lobby = cast.person(node, person, group=node)
+        model = None if lobby else cast.model(node, scenario.human_model)
         humans[person] = HumanBriefing(
             person=person,
             assistant=agent_of[person],
             patience=scenario.patience,
+            lobby=lobby,
             model=model,
             prompts=prompts if model else {},
         )

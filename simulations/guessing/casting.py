@@ -54,19 +54,21 @@ def cast_teams(scenario: GuessingScenario, cast: Cast) -> None:
             place = scenario.lineup[seat - 1] if seat <= len(scenario.lineup) else Place()
             policy = place.policy or scenario.policy
             follows_rule = place.policy not in (None, "model")
-            model = cast.model(node, place.model or (None if follows_rule else scenario.model))
-            if policy == "model" and not model:
+            lobby = cast.person(node, f"Team {team}, player {seat}", referee, policy == "person" and not place.model)
+            model = None if lobby else cast.model(node, place.model or (None if follows_rule else scenario.model))
+            if policy == "model" and not (model or lobby):
                 raise InputError(
                     f'Seat {seat} has policy = "model" but no model. Name one with --model or in [[lineup]].'
                 )
             player = PlayerBriefing(
                 referee=referee,
-                policy="model" if model else policy,
+                policy="person" if lobby else "model" if model else policy,
+                lobby=lobby,
                 talks_to={players[other]: other for other in talks[seat]},
                 remembers=remembers,
                 model=model,
                 persona=scenario.persona if place.persona is None else place.persona,
-                prompts=key.prompts if model else {},
+                prompts=key.prompts if model or lobby else {},
             )
             cast.seat(node, "player", Player, player)
             cast.edges += [(referee, node), *((node, players[other]) for other in talks[seat] if other > seat)]

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from ..scenario import Scenario, Settings
 
-PolicyName = Literal["adaptive", "optimal", "clones", "random", "model"]
+PolicyName = Literal["adaptive", "optimal", "clones", "random", "model", "person"]
 Graph = Literal["all", "none", "ring", "star"] | list[tuple[int, int]]
 
 _PRESETS: dict[str, dict[str, Any]] = {

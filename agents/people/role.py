@@ -1,0 +1,66 @@
+"""The lobby node: it puts each seat's messages to the person in it, and sends their replies back."""
+
+import asyncio
+import math
+import time
+from pathlib import Path
+
+from aiohttp import web
+
+from ...broker.storage import replace
+from ..agent import Agent, Briefing
+from ..conversation import Conversation
+from .messages import Ask, LobbyBriefing, Responded, Response, Show
+from .pages import Pages
+from .room import Room, Sitter
+
+_TICK = 0.05
+
+
+class Lobby(Agent):
+    def __init__(self, briefing: Briefing, folder: Path) -> None:
+        super().__init__(briefing, folder)
+        self._own, self._file = LobbyBriefing.model_validate(briefing.content), folder / "room.json"
+        empty = Room(sitters={node: Sitter(token=chair.token) for node, chair in self._own.chairs.items()})
+        self._room = Room.model_validate_json(self._file.read_bytes()) if self._file.exists() else empty
+        self._room.reopen(time.time())
+        self._stored = -1
+
+    async def serve(self) -> None:
+        pages = Pages(self._own, self._room, self._settle)
+        runner = web.AppRunner(pages.app, access_log=None, shutdown_timeout=0.5, handler_cancellation=True)
+        await runner.setup()
+        await web.TCPSite(runner, self._own.host, self._own.port).start()
+        try:
+            while True:
+                self._settle()
+                await asyncio.sleep(_TICK)
+        finally:
+            pages.ended = True
+            await asyncio.sleep(0.4)  # so that every page hears how the last game went
+            await runner.cleanup()
+
+    async def converse(self, talk: Conversation) -> None:
+        async for message in talk.receive(Ask, Show):
+            if (node := message.envelope.sender) in self._own.chairs:
+                response = await talk.call(Response, self._put, message, timeout=math.inf)
+                if isinstance(message, Ask):
+                    talk.log(Responded(node=node, question=message.text, response=response))
+                    await talk.reply(message, response)
+
+    async def _put(self, message: Ask | Show) -> Response:
+        ask = message if isinstance(message, Ask) else None
+        posting = self._room.post(message.envelope.sender, message.envelope.id or "", message.text, ask)
+        self._settle()
+        while ask and not posting.response:
+            await asyncio.sleep(_TICK)
+        return posting.response or Response(status="ok")
+
+    def _settle(self) -> None:
+        room = self._room
+        room.tick(self._own, time.time())
+        if room.version != self._stored:
+            replace(self._file, room.model_dump_json())
+            self._stored = room.version
+        unfilled = any(chair.group not in room.started for chair in self._own.chairs.values())
+        self.alert("waiting", "waiting for people to take their seats" if unfilled else None)

@@ -1,0 +1,128 @@
+"""Who sits where, what each has been shown, and who has left. No I/O, and no clock of its own."""
+
+import re
+import secrets
+from typing import Any
+
+from pydantic import BaseModel
+
+from .messages import Ask, LobbyBriefing, Response
+
+
+class Posting(BaseModel):
+    id: str
+    text: str
+    ask: Ask | None = None
+    since: float | None = None
+    """When it was first there for the person to see."""
+    response: Response | None = None
+
+
+class Sitter(BaseModel):
+    token: str
+    handed_out: bool = False
+    """The shared link gave this chair to someone."""
+    arrived: bool = False
+    left: bool = False
+    seen: float = 0
+    postings: list[Posting] = []
+
+
+class Room(BaseModel):
+    """It is stored after each change, so that a restarted lobby has everyone in their seat."""
+
+    v: int = 1
+    sitters: dict[str, Sitter]
+    started: set[str] = set()
+    version: int = 0
+
+    def reopen(self, now: float) -> None:
+        """Time for which the lobby was down counts against nobody."""
+        for sitter in self.sitters.values():
+            sitter.seen = now
+            for posting in sitter.postings:
+                posting.since = posting.since if posting.response else None
+
+    def node_with(self, token: str) -> str | None:
+        found = (
+            node
+            for node, sitter in self.sitters.items()
+            if secrets.compare_digest(sitter.token.encode(), token.encode())
+        )
+        return next(found, None)
+
+    def hand_out(self, now: float) -> str | None:
+        """The token of the first free chair. Chairs are in order of group, so groups fill one at a time."""
+        for sitter in self.sitters.values():
+            if not (sitter.arrived or sitter.left):
+                sitter.handed_out = True
+                self.arrive(sitter, now)
+                return sitter.token
+        return None
+
+    def arrive(self, sitter: Sitter, now: float) -> None:
+        sitter.arrived, sitter.seen = True, now
+        self.version += 1
+
+    def post(self, node: str, message_id: str, text: str, ask: Ask | None) -> Posting:
+        postings = self.sitters[node].postings
+        if not (posting := next((known for known in postings if known.id == message_id), None)):
+            postings.append(posting := Posting(id=message_id, text=text, ask=ask))
+            self.version += 1
+        return posting
+
+    def answer(self, node: str, message_id: str, text: str, now: float) -> None:
+        """Raises ValueError with what to tell the person."""
+        posting = next((known for known in self.sitters[node].postings if known.id == message_id), None)
+        if not (posting and posting.ask and posting.since is not None) or posting.response:
+            raise ValueError("That question is closed.")
+        text, limits = text.strip(), posting.ask.whole_number
+        if limits and not (re.fullmatch(r"-?\d{1,18}", text) and limits[0] <= int(text) <= limits[1]):
+            raise ValueError(f"Give a whole number from {limits[0]} to {limits[1]}.")
+        posting.response = Response(status="ok", text=text or None, seconds=round(now - posting.since, 3))
+        self.version += 1
+
+    def leave(self, sitter: Sitter) -> None:
+        sitter.left = True
+        self.version += 1
+
+    def tick(self, lobby: LobbyBriefing, now: float) -> None:
+        """Start the groups that are full, and act on every deadline."""
+        waiting: set[str] = set()
+        for node, sitter in self.sitters.items():
+            group, allowed = lobby.chairs[node].group, lobby.settings.grace if sitter.arrived else lobby.settings.wait
+            if not sitter.left and now - sitter.seen > allowed:
+                self.leave(sitter)
+            if sitter.left and sitter.handed_out and group not in self.started:  # someone else can have the chair
+                self.sitters[node] = sitter = Sitter(token=secrets.token_hex(16), seen=now, postings=sitter.postings)
+                self.version += 1
+            if not (sitter.arrived or sitter.left):
+                waiting.add(group)
+        if full := {chair.group for chair in lobby.chairs.values()} - waiting - self.started:
+            self.started |= full
+            self.version += 1
+        for node, sitter in self.sitters.items():
+            for posting in sitter.postings if lobby.chairs[node].group in self.started else ():
+                if posting.ask and not posting.response:
+                    posting.since = now if posting.since is None else posting.since
+                    if sitter.left or now - posting.since > posting.ask.seconds:
+                        posting.response = Response(status="left" if sitter.left else "deadline")
+                        self.version += 1
+
+    def view(self, lobby: LobbyBriefing, node: str) -> dict[str, Any]:
+        """All that the person in this seat may see."""
+        sitter, chair = self.sitters[node], lobby.chairs[node]
+        started = chair.group in self.started
+        group = [self.sitters[other] for other, theirs in lobby.chairs.items() if theirs.group == chair.group]
+        return {
+            "label": chair.label,
+            "stage": "left"
+            if sitter.left
+            else "consent"
+            if not sitter.arrived
+            else "playing"
+            if started
+            else "waiting",
+            "missing": sum(not (other.arrived or other.left) for other in group),
+            "postings": [posting.model_dump(exclude={"since"}) for posting in sitter.postings if started],
+        }
