@@ -171,7 +171,10 @@ class Study(ABC, Generic[S]):
         return Page()
 
     def tables(self, run: Run, summary: Summary) -> list[Table]:
-        return []
+        """By default the items as they are. Any column with more than numbers in it counts as text."""
+        columns = list(dict.fromkeys(key for item in summary.items for key in item))
+        text = {key for item in summary.items for key, value in item.items() if isinstance(value, str | list | dict)}
+        return [Table("items", columns, summary.items, sorted(text))]
 
     def score_files(
         self, files: Sequence[Path], settings: Mapping[str, Any], labels: Path | None

@@ -8,6 +8,7 @@ import pytest
 from fake_model import FakeModel
 from hypothesis import settings
 from live import Launched
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,6 +40,14 @@ def data():
     if not (SHARED / "data").is_dir():
         missing(f"the real data sets are not in {SHARED / 'data'}")
     return SHARED / "data"
+
+
+@pytest.fixture
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        missing("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -1,14 +1,11 @@
 """Reports in a real browser, comparisons, exports and sweeps."""
 
 import csv
-import shutil
 import signal
 from xml.etree import ElementTree
 
 import pytest
-from conftest import missing
 from live import sociobus, until, write_chats
-from playwright.sync_api import sync_playwright
 
 from sociobus.simulations import InputError, Run, ask, export, report, run, sweep
 from sociobus.simulations.comparing import Condition, Estimate
@@ -35,20 +32,17 @@ def nasty(folder):
 
 
 @pytest.fixture
-def opened():
-    """Opens a page in Chromium, and checks that it asks for nothing but itself."""
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        missing("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        page, requests = playwright.chromium.launch(executable_path=chromium).new_page(), []
-        page.on("request", lambda request: requests.append(request.url))
+def opened(browser):
+    """Opens a page, and checks that it asks for nothing but itself."""
+    page, requests = browser.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
 
-        def open_page(path):
-            page.goto(path.as_uri())
-            assert requests == [path.as_uri()]
-            return page
+    def open_page(path):
+        page.goto(path.as_uri())
+        assert requests == [path.as_uri()]
+        return page
 
-        yield open_page
+    return open_page
 
 
 def test_a_guessing_report_shows_the_five_patterns_and_every_saved_figure(games, opened):

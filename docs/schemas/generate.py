@@ -1,0 +1,26 @@
+"""Writes the JSON Schemas in this folder from the message types: python docs/schemas/generate.py"""
+
+import json
+from pathlib import Path
+
+from sociobus.agents import asking, guessing, model, notes
+from sociobus.broker import Message, Say, signals
+
+BODIES = [
+    *(Say, notes.Failure, notes.Result, signals.Start, signals.Stop),
+    *(asking.Question, asking.Answer, model.Prompt, model.Completion),
+    *(getattr(guessing, name) for name in guessing.__all__),
+]
+
+
+def schemas() -> dict[str, str]:
+    envelope = Message.model_json_schema()
+    envelope["description"] = "A payload. Its sender and receiver are in its topic."
+    del envelope["properties"]["sender"], envelope["properties"]["to"]
+    found = {"envelope": envelope} | {body.kind: body.model_json_schema() for body in BODIES}
+    return {f"{name}.json": json.dumps(schema, indent=1) + "\n" for name, schema in found.items()}
+
+
+if __name__ == "__main__":
+    for name, text in schemas().items():
+        Path(__file__).with_name(name).write_text(text)

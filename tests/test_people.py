@@ -1,0 +1,142 @@
+"""Real people in seats: real browsers, and a terminal."""
+
+import csv
+import os
+import re
+import signal
+import subprocess
+import urllib.error
+import urllib.request
+
+import pytest
+from live import COMMAND, write_chats
+from playwright.sync_api import expect
+
+from sociobus.agents.people.messages import Ask, Chair, LobbyBriefing, LobbySettings
+from sociobus.agents.people.room import Room, Sitter
+from sociobus.broker.backends import free_port
+from sociobus.simulations import InputError, export, run, seat_links
+
+expect.set_options(timeout=60_000)
+WITH_TWO_AGENTS = ['--set=lineup=[{policy="person"}, {policy="optimal"}, {policy="optimal"}]', "--set=teams=1"]
+NASTY = "<script>document.title='hacked'</script><img src=x>"
+
+
+def links_of(launched):
+    launched.until(lambda: list(launched.run.trace("waiting")))
+    return seat_links(launched.run)
+
+
+def arrive(browser, link):
+    page = browser.new_context().new_page()
+    page.goto(link)
+    page.click("#agree")
+    return page
+
+
+def reply(page, question, text):
+    expect(page.locator("li.open")).to_contain_text(question)
+    page.fill("#text", str(text))
+    page.press("#text", "Enter")
+
+
+def test_a_person_wins_a_game_with_two_agents_through_a_reload_and_a_killed_lobby(launch, browser):
+    ran = launch("run", "guessing", *WITH_TWO_AGENTS, "--set=targets=[35]", f"--set=lobby.instructions=Hi {NASTY}")
+    page = arrive(browser, links_of(ran)["t1-p1"])
+    reply(page, "Attempt 1", 99)
+    expect(page.locator("#error")).to_have_text("Give a whole number from 0 to 20.")
+    reply(page, "Attempt 1", 10)
+    expect(page.locator("li.open")).to_contain_text("Attempt 2")
+    os.kill(ran.run.info.nodes["lobby"].pid, signal.SIGKILL)
+    expect(page.locator("#status")).to_contain_text("cannot be reached")
+    expect(page.locator("#status")).to_have_text("")
+    page.reload()
+    expect(page.locator("ol")).to_contain_text("you 10, player 2 10, player 3 10. The sum was too low.")
+    assert (page.inner_text("#instructions"), page.locator("img").count()) == (f"Hi {NASTY}", 0)
+    reply(page, "Attempt 2", 12)
+    expect(page.locator("ol")).to_contain_text("Your team won this game.")
+    assert (ran.wait(), ran.run.summary.items[0]["guesses"]) == (0, [[10, 10, 10], [12, 12, 11]])
+    (responses,) = [path for path in export(ran.run) if path.name == "responses.csv"]
+    rows = list(csv.DictReader(responses.read_text().splitlines()))
+    assert [(row["node"], row["text"], float(row["seconds"]) > 0) for row in rows] == [
+        ("t1-p1", n, True) for n in ("10", "12")
+    ]
+
+
+def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full(launch, browser):
+    port = free_port()
+    settings = ["policy=person", "teams=4", "targets=[30]", "sees=none", "report=false", "lobby.consent=I consent."]
+    where = ["--listen", f"127.0.0.1:{port}", "--public-url", f"http://localhost:{port}"]
+    ran = launch("run", "guessing", *(f"--set={setting}" for setting in settings), *where)
+    shared = links_of(ran)["*"]
+    assert shared.startswith(f"http://localhost:{port}/") and shared in ran.output
+    for team in range(1, 5):
+        pages = []
+        for seat in (1, 2, 3):
+            pages.append(page := arrive(browser, shared))
+            expect(page.locator("h1")).to_have_text(f"Team {team}, player {seat}")
+            if seat < 3:
+                expect(page.locator("#status")).to_contain_text(f"Waiting for {3 - seat} more")
+        pages[0].goto(shared)  # which leads back to the same seat
+        for page, number in zip(pages, (team, 14, 16 - team), strict=True):
+            reply(page, "Attempt 1", number)
+        expect(pages[0].locator("ol")).to_contain_text(f"Attempt 1: you {team}. The sum was right.")
+        assert "14" not in pages[0].inner_text("ol")
+        if team == 1:
+            for path in ("", "guess/", "guess/state", f"{shared.split('/')[-2]}/../run.json"):
+                with pytest.raises(urllib.error.HTTPError, match="404"):
+                    urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}")
+    assert (ran.wait(), [item["guesses"] for item in ran.run.summary.items]) == (
+        0,
+        [[[n, 14, 16 - n]] for n in (1, 2, 3, 4)],
+    )
+
+
+def test_leaving_is_a_recorded_dropout_and_nobody_waits_for_that_seat_again(launch, browser):
+    settings = ["targets=[21, 39]", "max_attempts=3", "lobby.grace=4", "report=false"]
+    ran = launch("run", "guessing", *WITH_TWO_AGENTS, *(f"--set={setting}" for setting in settings))
+    page = arrive(browser, links_of(ran)["t1-p1"])
+    reply(page, "Attempt 1", 20)
+    expect(page.locator("li.open")).to_contain_text("Attempt 2")
+    page.close()
+    assert (ran.wait(), ran.run.summary.problems) == (0, ["The person in seat t1-p1 dropped out."])
+    assert ran.run.summary.details["fallbacks"] == {"left": 5}
+
+
+def test_a_person_answers_their_assistant_in_the_terminal(launch, tmp_path):
+    chats = write_chats(tmp_path / "chats.csv", [("Ann", "Bob", "Nice day.")])
+    ran = launch(
+        "ask", chats, "--as", "Ann", "Where is the key?", "--set=seats.bob.policy=person", "--set=report=false"
+    )
+    sat = subprocess.run(
+        [*COMMAND, "sit", links_of(ran)["bob"]], input="yes\nIn the teapot.\n", capture_output=True, text=True
+    )
+    assert (sat.returncode, "Your assistant asks: Where is the key" in sat.stdout) == (0, True), sat.stderr
+    assert (ran.wait(), ran.run.summary.items[0]["answer"]) == (0, "Bob: In the teapot.")
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"listen": "0.0.0.0:8080"}, "needs --public-url"),
+        ({"listen": "127.0.0.1:http"}, "HOST:PORT"),
+        ({"settings": {"seats.t1-referee.policy": "person"}}, "cannot take the role 'referee'"),
+    ],
+)
+def test_a_lobby_that_could_not_work_is_refused(tmp_path, options, named):
+    with pytest.raises(InputError, match=re.escape(named)):
+        run("guessing", **{"settings": {"policy": "person"}} | options, out=tmp_path / "run")
+
+
+def test_a_chair_that_is_left_before_the_start_goes_to_someone_else_and_a_slow_reply_meets_its_deadline():
+    chairs = {node: Chair(group="team", label=node, token=node) for node in ("a", "b")}
+    lobby = LobbyBriefing(settings=LobbySettings(grace=10), host="", port=0, token="shared", chairs=chairs)
+    room = Room(sitters={node: Sitter(token=node) for node in chairs})
+    asked = room.post("a", "m1", "Number?", Ask(text="Number?", seconds=5))
+    assert room.hand_out(now=0) == "a"
+    room.tick(lobby, now=11)
+    assert (room.node_with("a"), asked.response, room.view(lobby, "a")["postings"]) == (None, None, [])
+    assert [room.node_with(room.hand_out(now=12)) for _ in chairs] == ["a", "b"]
+    for now in (12, 18):
+        room.tick(lobby, now)
+    assert (room.hand_out(now=18), asked.response.status) == (None, "deadline")
