@@ -3,6 +3,8 @@
 import contextlib
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from ...broker.storage import replace
 from ..agent import Agent, Briefing
 from ..conversation import Conversation
@@ -12,6 +14,13 @@ from .policy import ByModel, ByPerson, ByRule, Policy, View
 
 # The referee may wait out a deadline twice for a slow teammate, so a player must be more patient than that.
 _PATIENCE = 4
+
+
+class _Account(BaseModel):
+    """A finished game, as the player remembers it."""
+
+    v: int = 1
+    text: str
 
 
 class Player(Agent):
@@ -79,8 +88,10 @@ class Player(Agent):
         if lesson:
             talk.log(Reflection(text=lesson))
         account = f"Game {game}:\n{view}" + (f"\nYour reflection: {lesson}" if lesson else "")
-        await talk.call(type(None), replace, self.folder / f"game-{game}.txt", account)
+        await talk.call(
+            type(None), replace, self.folder / f"game-{game}.json", _Account(text=account).model_dump_json()
+        )
 
     def _recall(self, game: int) -> list[str]:
-        paths = (self.folder / f"game-{earlier}.txt" for earlier in range(1, game))
-        return [path.read_text(encoding="utf-8") for path in paths if path.exists()]
+        paths = (self.folder / f"game-{earlier}.json" for earlier in range(1, game))
+        return [_Account.model_validate_json(path.read_bytes()).text for path in paths if path.exists()]
