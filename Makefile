@@ -4,13 +4,16 @@ PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python;
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run test lint clean
+.PHONY: run test test-slow lint clean
 
 run: .venv/has-run
 	@$(BIN)/sociobus run $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest --quiet --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --quiet --numprocesses 3 -m "not slow" $(ARGS)
+
+test-slow: .venv/has-test
+	$(BIN)/pytest --quiet --numprocesses 2 -m slow $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

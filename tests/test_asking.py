@@ -143,6 +143,7 @@ def test_partners_each_ask_their_own_friends_and_pool_what_they_find(tmp_path):
     assert run("ask", settings, out=tmp_path / "run").summary.metrics["evidence_recall"] == 1
 
 
+@pytest.mark.slow
 def test_without_hubs_routing_beats_asking_random_friends_at_the_same_budget(tmp_path):
     settings = write_network(tmp_path, seed=1, people=50, questions=40, gossip=0.5) | {"max_people": 8}
     routed, blind = (
@@ -169,6 +170,7 @@ def test_with_budget_to_spare_no_false_lead_hides_a_fact_within_max_depth(tmp_pa
     assert "The code is 7." in bench.send("asker", "n0", Question(text="What is the code?"))[-1].body["text"]
 
 
+@pytest.mark.slow
 def test_the_friends_network_nearly_matches_one_assistant_that_has_every_row(data, tmp_path):
     settings = {"chats": data / "friends/chats.csv", "questions": data / "friends/questions.jsonl"}
     network = run("ask", settings, out=tmp_path / "network")

@@ -17,7 +17,9 @@ def asking(server, tmp_path):
     def go(rows, *questions, **settings):
         listed = [dict(zip(("asker", "question", "partner"), question, strict=False)) for question in questions]
         chats = write_chats(tmp_path / "chats.csv", rows)
-        given = {"chats": chats, "questions": listed, "history": "preload"} | server.settings() | settings
+        given = (
+            {"chats": chats, "questions": listed, "history": "preload", "report": False} | server.settings() | settings
+        )
         return run("ask", given, out=tmp_path / "run")
 
     return go

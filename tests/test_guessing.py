@@ -71,6 +71,7 @@ def test_each_chancy_rule_matches_the_specification(policy, amount, success, cap
 
 
 @pytest.mark.parametrize(("policy", "capped"), [("adaptive", 6.14), ("random", 14.98)])
+@pytest.mark.slow
 def test_they_match_it_over_the_bus_too(play, policy, capped):
     assert_near([len(item["guesses"]) for item in play(policy=policy, teams=4, games=25).summary.items], capped)
 
@@ -135,6 +136,7 @@ def test_a_guess_is_a_whole_number_in_range(given, number):
     assert number_in(given, 0, 20) == number
 
 
+@pytest.mark.slow
 def test_a_team_of_100_players_works(play):
     summary = play(players=100, policy="optimal", target_range=[500, 1500], games=2).summary
     assert [(item["solved"], len(item["guesses"][0]), item["fallbacks"]) for item in summary.items] == [

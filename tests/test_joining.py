@@ -120,6 +120,7 @@ def test_a_study_of_ones_own_runs_reports_and_exports(tmp_path):
     assert "reinforcements" not in (ended.node("p1") / "briefing.json").read_text()
 
 
+@pytest.mark.slow
 def test_the_example_sweep_finishes(tmp_path):
     swept = sweep(EXAMPLES / "sweep.toml", out=tmp_path / "sweep")
     assert (swept.finished, len(swept.runs)) == (True, 4)

@@ -51,7 +51,9 @@ def test_a_person_wins_a_game_with_two_agents_through_a_reload_and_a_killed_lobb
     expect(page.locator("#status")).to_contain_text("cannot be reached")
     expect(page.locator("#status")).to_have_text("")
     page.reload()
-    expect(page.locator("ol")).to_contain_text("you 10, player 2 10, player 3 10. The sum was too low.")
+    expect(page.locator("ol")).to_contain_text(
+        "you chose 10, player 2 chose 10, player 3 chose 10. The sum was too low."
+    )
     assert (page.inner_text("#instructions"), page.locator("img").count()) == (f"Hi {NASTY}", 0)
     reply(page, "Attempt 2", 12)
     expect(page.locator("ol")).to_contain_text("Your team won this game.")
@@ -63,6 +65,7 @@ def test_a_person_wins_a_game_with_two_agents_through_a_reload_and_a_killed_lobb
     ]
 
 
+@pytest.mark.slow
 def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full(launch, browser):
     port = free_port()
     settings = ["policy=person", "teams=4", "targets=[30]", "sees=none", "report=false", "lobby.consent=I consent."]
@@ -80,7 +83,7 @@ def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full
         pages[0].goto(shared)  # which leads back to the same seat
         for page, number in zip(pages, (team, 14, 16 - team), strict=True):
             reply(page, "Attempt 1", number)
-        expect(pages[0].locator("ol")).to_contain_text(f"Attempt 1: you {team}. The sum was right.")
+        expect(pages[0].locator("ol")).to_contain_text(f"Attempt 1: you chose {team}. The sum was right.")
         assert "14" not in pages[0].inner_text("ol")
         if team == 1:
             for path in ("", "guess/", "guess/state", f"{shared.split('/')[-2]}/../run.json"):

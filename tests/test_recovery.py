@@ -30,6 +30,7 @@ def assert_same(ended, calm):
 
 
 @pytest.mark.parametrize("study", ["asking", "guessing"])
+@pytest.mark.slow
 def test_random_kills_change_no_item_and_repeat_no_message_or_journalled_call(study, broker, tmp_path):
     outcome = disturb(study, broker, tmp_path, seed=1, kills=6, size=4, launchers=False)
     assert len(outcome.kills) == 5
@@ -89,6 +90,7 @@ def test_a_folder_that_holds_a_run_is_refused_and_a_finished_run_is_left_alone(c
     assert (resume(calm).status, (calm.folder / "trace.jsonl").read_bytes()) == ("finished", before)
 
 
+@pytest.mark.slow
 def test_a_burst_of_20000_messages_to_a_stopped_reader_arrives_whole(launch, broker, tmp_path):
     chats = write_chats(tmp_path / "chats.csv", [("Ann", "Ann", "Hi.")])
     seats = [f"seats.ann.agent={TROUBLEMAKERS}:Floods", f"seats.ann-agent.agent={TROUBLEMAKERS}:Freezes"]

@@ -143,7 +143,7 @@ class Reasoning:
 
     async def conclude(self, talk: Conversation, plan: Plan) -> str | None:
         reply = await self._ask(talk, "answer", Conclusion, {}, question=plan.question, slots=_slots(plan.slots))
-        return reply.answer or None
+        return reply.answer if normal(reply.answer or "") not in _NO_VALUE else None
 
     async def _ask(
         self,

@@ -37,7 +37,9 @@ class View:
             said = [(by, text) for attempt, by, text in self.remarks if attempt == turn.attempt]
             lines += [f"{'You' if by == seat else f'Player {by}'} said: {' '.join(text.split())}" for by, text in said]
             if told:
-                guesses = ", ".join(f"{'you' if by == seat else f'player {by}'} {n}" for by, n in told.guesses.items())
+                guesses = ", ".join(
+                    f"{'you' if by == seat else f'player {by}'} chose {n}" for by, n in told.guesses.items()
+                )
                 amount = f" by {told.amount}" if told.amount else ""
                 lines.append(f"Attempt {turn.attempt}: {guesses}. The sum was {told.verdict}{amount}.")
         return lines
@@ -156,7 +158,7 @@ class ByPerson(Policy):
     def _news(self, view: View) -> list[str]:
         lines = [self._prompts("person", **_values(view)), *view.lines()]
         news, self._shown = lines[len(self._shown) :], lines
-        return news
+        return [line for line in news if not line.startswith("You said:")]
 
     async def _show(self, talk: Conversation, lines: list[str]) -> None:
         if lines:
