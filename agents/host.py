@@ -8,12 +8,11 @@ import math
 import os
 import signal
 import sys
-import threading
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import structlog
 from filelock import FileLock, Timeout
@@ -33,6 +32,7 @@ ALREADY_RUNNING, DISK_FULL = 73, 74
 """Exit statuses after which restarting the node would not help."""
 
 _NOTE_DELIVERED_EVERY = 200
+_LOCK_WAIT = 3  # the process of a launcher that was just killed may still be ending
 
 
 class _Clock:
@@ -62,6 +62,7 @@ class Host(Node):
         self._alarm: asyncio.Task[None] | None = None
         self._alarm_at = math.inf
         self._sends = 0
+        self._cut_short = False
 
     @property
     def peers(self) -> Mapping[str, Peer]:
@@ -81,11 +82,15 @@ class Host(Node):
         self._flush()
 
     def store(self, messages: list[Message]) -> None:
-        for message in messages:
-            self._runtime.receive(self._clock.now(), message)
-        self._flush()
+        with self._turn():
+            for message in messages:
+                self._runtime.receive(self._clock.now(), message)
 
     def obey(self, order: Order) -> None:
+        with self._turn():
+            self._obey(order)
+
+    def _obey(self, order: Order) -> None:
         if isinstance(order, Start | Neighbour):
             self._runtime.obey(self._clock.now(), order)
             if isinstance(order, Neighbour) and order.peer.gone:
@@ -96,7 +101,20 @@ class Host(Node):
         else:
             self.stopping, self.delivery.accepting = True, False
             self.delivery.probe()
-        self._flush()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Generator[None]:
+        """Give the runtime its inputs inside this. After a turn that was cut short, as by a full disk, other tasks
+        still run for a moment, and must not journal or acknowledge anything behind the gap."""
+        if self._cut_short:
+            raise asyncio.CancelledError
+        try:
+            yield
+            self._flush()
+        except BaseException:
+            self._cut_short = True
+            self.delivery.close()
+            raise
 
     def _flush(self) -> None:
         """Journal what the runtime has done, and only then let it out."""
@@ -129,8 +147,8 @@ class Host(Node):
         while (left := at - self._clock.now()) > 0:
             await asyncio.sleep(max(left, 0.001))
         self._alarm, self._alarm_at = None, math.inf
-        self._runtime.expire(self._clock.now())
-        self._flush()
+        with self._turn():
+            self._runtime.expire(self._clock.now())
 
     async def _call(self, call: Call) -> None:
         value = error = None
@@ -143,8 +161,8 @@ class Host(Node):
             traceback.print_exception(raised)
             error = f"{type(raised).__name__}: {raised}"
         if not self.stopping:
-            self._runtime.finish(self._clock.now(), call, value, error)
-            self._flush()
+            with self._turn():
+                self._runtime.finish(self._clock.now(), call, value, error)
 
     def _alert(self, state: Literal["waiting", "halted"], reason: str | None) -> None:
         if getattr(self.status, state) != reason:
@@ -160,6 +178,11 @@ def _is_disk_full(error: BaseException) -> bool:
 
 
 async def _serve(folder: Path, agent: str | None) -> None:
+    # Through the loop, so that it comes between two turns. That cannot be had on Windows or off the main thread.
+    with contextlib.suppress(NotImplementedError, ValueError, RuntimeError):
+        asyncio.get_running_loop().add_signal_handler(
+            signal.SIGTERM, cast("asyncio.Task[None]", asyncio.current_task()).cancel
+        )
     briefing = Briefing.model_validate_json((folder / BRIEFING).read_bytes())
     source, _, name = (agent or briefing.agent).rpartition(":")
     role = getattr(import_source(source), name)(briefing, folder)
@@ -180,14 +203,14 @@ def run_node(folder: str | os.PathLike[str], agent: str | None = None) -> int:
         ],
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),
     )
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(1))  # between two writes, not in the middle of one
     try:
-        with FileLock(folder / "lock", blocking=False):
+        with FileLock(folder / "lock", timeout=_LOCK_WAIT):
             run_loop(_serve(folder, agent))
     except Timeout:
         print(f"The node {folder.name} is already running. Stop that process first.", file=sys.stderr)
         return ALREADY_RUNNING
+    except asyncio.CancelledError:
+        return 1
     except Exception as error:
         with contextlib.suppress(OSError):
             traceback.print_exception(error)

@@ -80,6 +80,7 @@ class Delivery:
             self._tell(reader, Link(sent=streams))
 
     def close(self) -> None:
+        self.accepting = False
         for timer in (self._ack_timer, self._probe_timer):
             if timer:
                 timer.cancel()
@@ -101,7 +102,7 @@ class Delivery:
         if link.stored:
             self._probe_delay = _FIRST_PROBE
             self._resend(peer, self.outbox.hear(peer, link))
-        if link.sent:
+        if link.sent and self.accepting:
             self._inbox.hear(peer, link)
             self._ack_later()
         return [

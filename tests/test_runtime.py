@@ -7,9 +7,11 @@ import random
 import pytest
 
 from sociobus.agents import Agent, Body, CallFailed, NoReply, Result, Say
+from sociobus.agents.host import Host
 from sociobus.agents.journal import Journal, Past, read_journal
 from sociobus.agents.runtime import Runtime
 from sociobus.agents.testing import Bench
+from sociobus.broker import Login
 from sociobus.broker.signals import Neighbour, Peer
 
 
@@ -232,6 +234,21 @@ def test_finished_conversations_are_let_go(bench):
         return len(gc.get_objects())
 
     assert objects_after(range(100)) > objects_after(range(100, 1100)) - 100
+
+
+async def test_nothing_is_journalled_behind_a_turn_that_was_cut_short(bench, tmp_path):
+    class Exits(Agent):
+        async def converse(self, talk):
+            if (await talk.expect(Count)).number == 1:
+                raise SystemExit
+
+    login = Login(run="r", host="127.0.0.1", port=1, username="quick", password="", client_id="")
+    (tmp_path / "login.json").write_text(login.model_dump_json())
+    host = Host(Exits(bench.briefings["quick"], tmp_path))
+    for number, ending in [(1, SystemExit), (2, asyncio.CancelledError)]:
+        with pytest.raises(ending):
+            host.store([Count(number=number).enclose(sender="ann", conversation=f"c{number}", seq=number)])
+    assert list(read_journal(tmp_path / "journal.jsonl")) == []
 
 
 def test_a_torn_last_line_is_mended(bench, tmp_path):

@@ -32,85 +32,112 @@ class Key(BaseModel):
 def cast_network(scenario: AskingScenario, cast: Cast) -> None:
     chats = read_chats(scenario.chats, scenario.max_file_bytes)
     items = read_questions(scenario.questions, chats, scenario.max_file_bytes)
-    pooled, networked = scenario.strategy == "pooled", scenario.strategy == "network"
-    people = list(dict.fromkeys(item.asker for item in items)) if pooled else chats.people
-    ids = {person: cast.ids.take(person, _AGENT) for person in people}
-    prompts = cast.prompts(PROMPTS)
-    protocol = Protocol.model_validate(scenario.model_dump(include=set(Protocol.model_fields)))
-    protocol.recursion &= networked
-    protocol.ask_human &= bool(scenario.notes or any(seat.policy for seat in scenario.seats.values())) and not pooled
-
-    def assistant(node: str, person: str) -> AssistantBriefing:
-        model = cast.model(node, scenario.model)
-        return AssistantBriefing(person=person, protocol=protocol, model=model, prompts=prompts if model else {})
-
-    pool = cast.ids.take(f"pooled{_AGENT}") if pooled else None
-    agent_of = {person: pool or node + _AGENT for person, node in ids.items()}
-    assistants = {
-        node: assistant(node, person) for node, person in ({pool: "everyone"} if pool else _flip(agent_of)).items()
-    }
-    humans: dict[str, HumanBriefing] = {}
-    for person, node in ids.items():
-        lobby = cast.person(node, person, group=node)
-        model = None if lobby else cast.model(node, scenario.human_model)
-        humans[person] = HumanBriefing(
-            person=person,
-            assistant=agent_of[person],
-            patience=scenario.patience,
-            lobby=lobby,
-            model=model,
-            prompts=prompts if model else {},
-        )
-        assistants[agent_of[person]].human = None if pool else node
-        cast.edges.append((node, agent_of[person]))
-    for name, notes in scenario.notes.items():
-        if human := humans.get(chats.person(name, "[notes]")):
-            human.notes += [notes] if isinstance(notes, str) else notes
-
-    cut = _cut(scenario, chats)
-    if pool:
-        assistants[pool].lines = [_line(row, " & ".join(sorted([row.sender, to]))) for row, to in _copies(chats)]
+    network = _Network(scenario, cast, chats)
+    if scenario.strategy == "pooled":
+        network.pool([item.asker for item in items])
     else:
-        replay = scenario.history == "replay" or (
-            scenario.history == "auto" and len(chats.rows) <= _MOST_ROWS_TO_REPLAY
-        )
-        cast.phases = [HISTORY, WORK] if replay else [WORK]
-        for (person, friend), rows in _sides(chats).items():
-            if replay:
-                script = [_said(row) if row.sender == person else None for row in rows]
-                humans[person].chats[ids[friend]] = Chat(friend=friend, opens=script[0] is not None, script=script)
-            else:
-                assistants[agent_of[person]].lines += [_line(row, friend) for row in rows]
-            if person < friend:
-                cast.edges.append((ids[person], ids[friend]))
-            if person != friend and frozenset((person, friend)) not in cut:
-                assistants[agent_of[person]].friends[agent_of[friend]] = friend
-                if person < friend:
-                    cast.edges.append((agent_of[person], agent_of[friend]))
-
-    key = Key(items={}, names={} if pool else _flip(agent_of))
-    copies = _rows_of_lines(chats)
-    for item in items:
-        partner = item.partner if networked and frozenset((item.asker, item.partner)) not in cut else None
-        if partner:
-            cast.edges.append((agent_of[item.asker], agent_of[partner]))
-        conversation = cast.item(item.id, ids[item.asker])
-        try:
-            question = Question(text=item.question, partner=partner and agent_of[partner])
-        except ValidationError as error:
-            raise InputError(f"Question {item.id} cannot be sent: {first_problem(error)}.") from None
-        humans[item.asker].questions[conversation] = question
-        facts = [sorted({copy for row in fact for copy in copies[chats.rows[row - 1].line]}) for fact in item.evidence]
-        key.items[conversation] = item.model_copy(update={"evidence": tuple(map(tuple, facts))})
-    cast.key = key.model_dump(mode="json")
-    for person, briefing in humans.items():
-        cast.seat(ids[person], "human", Human, briefing)
-    for node, briefing in assistants.items():
+        network.spread()
+    network.hand_out_notes()
+    cast.key = network.hand_out(items).model_dump(mode="json")
+    for person, briefing in network.humans.items():
+        cast.seat(network.ids[person], "human", Human, briefing)
+    for node, briefing in network.assistants.items():
         cast.seat(node, "assistant", Assistant, briefing)
 
 
-def _flip(mapping: dict[str, str]) -> dict[str, str]:
-    return {value: key for key, value in mapping.items()}
+class _Network:
+    """The briefings, while they are being filled."""
+
+    def __init__(self, scenario: AskingScenario, cast: Cast, chats: Chats) -> None:
+        self.ids: dict[str, str] = {}
+        self.humans: dict[str, HumanBriefing] = {}
+        """By name."""
+        self.assistants: dict[str, AssistantBriefing] = {}
+        """By node."""
+        self._scenario, self._cast, self._chats = scenario, cast, chats
+        self._prompts, self._cut = cast.prompts(PROMPTS), _cut(scenario, chats)
+        self._protocol = Protocol.model_validate(scenario.model_dump(include=set(Protocol.model_fields)))
+        self._protocol.recursion &= scenario.strategy == "network"
+        self._protocol.ask_human &= bool(scenario.notes) or any(seat.policy for seat in scenario.seats.values())
+
+    def pool(self, askers: list[str]) -> None:
+        """One assistant with every row, and the humans who ask it."""
+        self.ids = {person: self._cast.ids.take(person, _AGENT) for person in dict.fromkeys(askers)}
+        node = self._cast.ids.take(f"pooled{_AGENT}")
+        lines = [_line(row, " & ".join(sorted([row.sender, to]))) for row, to in _copies(self._chats)]
+        self._add_assistant(node, "everyone", human=None).lines = lines
+        for person in self.ids:
+            self._add_human(person, node)
+
+    def spread(self) -> None:
+        """A human and an assistant for each person, who between them have that person's rows."""
+        ids = self.ids = {person: self._cast.ids.take(person, _AGENT) for person in self._chats.people}
+        for person, node in ids.items():
+            self._add_assistant(node + _AGENT, person, human=node)
+            self._add_human(person, node + _AGENT)
+        history = self._scenario.history
+        replay = history == "replay" or (history == "auto" and len(self._chats.rows) <= _MOST_ROWS_TO_REPLAY)
+        self._cast.phases = [HISTORY, WORK] if replay else [WORK]
+        for (person, friend), rows in _sides(self._chats).items():
+            one, other, assistant = ids[person], ids[friend], self.assistants[ids[person] + _AGENT]
+            if replay:
+                script = [_said(row) if row.sender == person else None for row in rows]
+                self.humans[person].chats[other] = Chat(friend=friend, opens=script[0] is not None, script=script)
+            else:
+                assistant.lines += [_line(row, friend) for row in rows]
+            connected = person != friend and frozenset((person, friend)) not in self._cut
+            if connected:
+                assistant.friends[other + _AGENT] = friend
+            if person < friend:
+                self._cast.edges += [(one, other), (one + _AGENT, other + _AGENT)] if connected else [(one, other)]
+
+    def hand_out_notes(self) -> None:
+        for name, notes in self._scenario.notes.items():
+            if human := self.humans.get(self._chats.person(name, "[notes]")):
+                human.notes += [notes] if isinstance(notes, str) else notes
+
+    def hand_out(self, items: list[Item]) -> Key:
+        """Each question goes to its asker, and its answers to the key."""
+        key = Key(items={}, names={node: own.person for node, own in self.assistants.items() if own.human})
+        copies, rows = _rows_of_lines(self._chats), self._chats.rows
+        for item in items:
+            asker, partner = self.humans[item.asker], None
+            if (
+                item.partner
+                and self._scenario.strategy == "network"
+                and frozenset((item.asker, item.partner)) not in self._cut
+            ):
+                partner = self.humans[item.partner].assistant
+                self._cast.edges.append((asker.assistant, partner))
+            conversation = self._cast.item(item.id, self.ids[item.asker])
+            try:
+                asker.questions[conversation] = Question(text=item.question, partner=partner)
+            except ValidationError as error:
+                raise InputError(f"Question {item.id} cannot be sent: {first_problem(error)}.") from None
+            facts = [sorted({copy for row in fact for copy in copies[rows[row - 1].line]}) for fact in item.evidence]
+            key.items[conversation] = item.model_copy(update={"evidence": tuple(map(tuple, facts))})
+        return key
+
+    def _add_assistant(self, node: str, person: str, human: str | None) -> AssistantBriefing:
+        model = self._cast.model(node, self._scenario.model)
+        self.assistants[node] = AssistantBriefing(
+            person=person, human=human, protocol=self._protocol, model=model, prompts=self._prompts if model else {}
+        )
+        return self.assistants[node]
+
+    def _add_human(self, person: str, assistant: str) -> None:
+        node = self.ids[person]
+        lobby = self._cast.person(node, person, group=node)
+        model = None if lobby else self._cast.model(node, self._scenario.human_model)
+        self.humans[person] = HumanBriefing(
+            person=person,
+            assistant=assistant,
+            patience=self._scenario.patience,
+            lobby=lobby,
+            model=model,
+            prompts=self._prompts if model else {},
+        )
+        self._cast.edges.append((node, assistant))
 
 
 def _copies(chats: Chats) -> Iterator[tuple[Row, str]]:
@@ -133,8 +160,8 @@ def _rows_of_lines(chats: Chats) -> dict[int, list[int]]:
     return rows
 
 
-def _cut(scenario: AskingScenario, chats: Chats) -> set[frozenset[str | None]]:
-    cut: set[frozenset[str | None]] = set()
+def _cut(scenario: AskingScenario, chats: Chats) -> set[frozenset[str]]:
+    cut: set[frozenset[str]] = set()
     for pair in scenario.cut:
         one, other = (chats.person(name, "cut") for name in pair)
         if not any({row.sender, receiver} == {one, other} for row, receiver in _copies(chats)):
