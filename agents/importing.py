@@ -3,10 +3,14 @@
 import hashlib
 import importlib.util
 import sys
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 
 _FROM_FILE = "_sociobus_file_"
+
+importing: ContextVar[Path | None] = ContextVar("importing", default=None)
+"""The user's file whose top level is running now, if any."""
 
 
 def import_source(source: str) -> ModuleType:
@@ -19,11 +23,14 @@ def import_source(source: str) -> ModuleType:
         assert spec and spec.loader
         sys.path.append(str(path.parent))  # for the modules beside it
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        outer = importing.set(path)
         try:
             spec.loader.exec_module(module)
         except BaseException:
             del sys.modules[name]
             raise
+        finally:
+            importing.reset(outer)
     return sys.modules[name]
 
 

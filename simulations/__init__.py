@@ -15,16 +15,19 @@ if TYPE_CHECKING:
     from .reporting import report, score
     from .scenario import Scenario
     from .sitting import sit
-    from .study import Cast, Scores, Study
+    from .study import Cast, Observation, Page, Scores, Study, Table
     from .sweeping import sweep
 
 __all__ = [
     "Cast",
     "InputError",
+    "Observation",
+    "Page",
     "Run",
     "Scenario",
     "Scores",
     "Study",
+    "Table",
     "ask",
     "export",
     "invite",
@@ -51,7 +54,7 @@ _HOMES = {
     "reporting": "report score",
     "scenario": "Scenario",
     "sitting": "sit",
-    "study": "Cast Scores Study",
+    "study": "Cast Observation Page Scores Study Table",
     "sweeping": "sweep",
 }
 

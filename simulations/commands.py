@@ -123,15 +123,18 @@ def rejudge(stored: Run, study: str, settings: Mapping[str, Any]) -> Run:
         raise InputError(f"{stored.folder} is not a {study} run that has ended.")
     if not settings:
         return stored
-    if "judge_model" not in settings or any(not re.match(r"judge_model$|models\b|budget\b", key) for key in settings):
+    if "judge_model" not in settings or any(
+        not re.match(r"judge_model$|offline$|models\b|budget\b", key) for key in settings
+    ):
         raise InputError(
-            "--set: a run is scored with its own settings. Only judge_model, with models and budget, can be added."
+            "--set: a run is scored with its own settings. "
+            "Only judge_model, with models, budget and offline, can be added."
         )
     scenario = resolve(info.scenario, settings, Path(), str(stored.folder / "run.json"))
     with locked(stored), interruptions() as interrupts:
         if reason := judge(stored, scenario, interrupts):
             raise OSError(f"{reason} The verdicts so far are kept; run the command again to finish.")
-        info.scenario["judge_model"] = scenario.judge_model
+        info.scenario |= scenario.model_dump(mode="json", include={"judge_model", "models"})
         stored.save(summarise(stored, info, stopped=False))
         stored.save(info)
         write_report(stored, info)

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from ..broker import Body
 from ..broker.messages import first_problem
 from ..broker.signals import Neighbour
 from ..broker.storage import replace, whole_lines
@@ -24,6 +25,7 @@ class Stored(BaseModel):
     v: int = VERSION
 
 
+B = TypeVar("B", bound=Body)
 F = TypeVar("F", bound=Stored)
 
 
@@ -158,6 +160,16 @@ class Run:
                 message = _parse(line, Traced, f"{self.folder / TRACE} line {number}")
                 if not kinds or message.kind in kinds:
                     yield message
+
+    def notes(self, kind: type[B]) -> Iterator[tuple[Traced, B]]:
+        """The notes of one kind in the nodes' logs. Invalid ones are skipped: a seat may log anything."""
+        for message in self.trace(kind.kind):
+            try:
+                body = kind.model_validate(message.body)
+            except ValidationError:
+                continue
+            if message.to is None:
+                yield message, body
 
     def node(self, node: str) -> Path:
         return self.folder / "nodes" / node

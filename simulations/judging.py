@@ -38,7 +38,11 @@ def verdicts(run: Run) -> dict[str, Verdict]:
 def judge(run: Run, scenario: Scenario, interrupts: Callable[[], int] = lambda: 0) -> str | None:
     """Ask for the verdicts that this judge has not given yet. Returns why it stopped early, if it did."""
     endpoint = scenario.endpoint(scenario.judge_model or "")
-    given = {name for name, verdict in verdicts(run).items() if verdict.endpoint.model == endpoint.model}
+    given = {
+        name
+        for name, verdict in verdicts(run).items()
+        if verdict.value and verdict.endpoint.behaviour == endpoint.behaviour
+    }
     wanted = {name: prompt for name, prompt in study_named(scenario.study).to_judge(run).items() if name not in given}
     return run_aside(_judge(run, scenario, endpoint, wanted, interrupts)) if wanted else None
 
@@ -57,8 +61,8 @@ async def _judge(
 
         async def outcome_of(name: str, prompt: Prompt) -> Outcome:
             key = cache_key(endpoint, scenario.seed, Prompt.read(prompt.enclose(sender=JUDGE, id=name)))
-            if stored := ledger.recall(key):
-                return Outcome.model_validate_json(stored).model_copy(update={"cached": True})
+            if recalled := Outcome.recalled(ledger.recall(key), scenario.offline):
+                return recalled
             if scenario.offline:
                 raise Fatal(f"the cache has no verdict on {name}, and offline is set")
             ledger.remember(key, (outcome := await caller.complete(prompt)).model_dump_json())

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from pydantic import BaseModel, ValidationError
 
+from ..agents.importing import importing
 from .errors import InputError, hint
 from .files import read_text
 from .registry import BUNDLED, STUDIES, study_named
@@ -45,6 +46,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def load(scenario: str | os.PathLike[str], overrides: Mapping[str, Any], given_in: Path | None = None) -> Scenario:
     """`given_in` is the file that the overrides come from, if they are not from the command line."""
+    if script := importing.get():  # else every node that loads the script would launch a run of its own
+        raise InputError(
+            f'{script.name} starts a run when it is imported. Put that under `if __name__ == "__main__":`.'
+        )
     path = BUNDLED.get(str(scenario)) or Path(scenario)
     if not path.exists() and not path.suffix and len(path.parts) == 1:
         nearest = hint(str(scenario), BUNDLED) or f" The bundled ones are: {', '.join(BUNDLED)}."
@@ -89,6 +94,7 @@ def explain(error: ValidationError, settings: type[BaseModel], source: str, orig
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     steps = [str(step) for step in problem["loc"] if not re.search(r"[\[\]]|^(constrained-)?(int|str)$", str(step))]
     key, message = ".".join(steps), problem["msg"].removeprefix("Value error, ").rstrip(".")
+    stop = "" if message.endswith("?") else "."
     where = next((origin for given, origin in origins.items() if f"{key}.".startswith(f"{given}.")), source)
     if problem["type"] == "extra_forbidden":
         schema = settings.model_json_schema()
@@ -102,4 +108,13 @@ def explain(error: ValidationError, settings: type[BaseModel], source: str, orig
     if not key:
         return f"{where}: {message}."
     nearest = hint(str(problem["input"]), re.findall(r"'([^']+)'", message)) if "literal" in problem["type"] else ""
-    return f"{where}: {key} = {str(problem['input'])[:60]!r}: {message}.{nearest}"
+    return f"{where}: {key} = {str(problem['input'])[:60]!r}: {message}{stop}{nearest}"
+
+
+def dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads `a.b = 1` as a table in a table. An override wants it back as one key."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        name = prefix + (f'"{key}"' if prefix and "." in key else key)
+        flat |= dotted(cast("dict[str, Any]", value), f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat

@@ -77,11 +77,13 @@ def report(*runs: Run | str | os.PathLike[str], out: str | os.PathLike[str] | No
             raise InputError(f"{run.folder} has no results yet. Let it finish, or: sociobus resume {run.folder}")
     page = Path(out) if out else None
     if len(opened) == 1:
-        return write_report(opened[0], opened[0].info, page / REPORT if page and page.is_dir() else page)
+        return write_report(
+            opened[0], opened[0].info, page / REPORT if page and (page.is_dir() or not page.suffix) else page
+        )
     distinct = len({run.folder.name for run in opened}) == len(opened)
     conditions = [Condition(run.folder.name if distinct else str(run.folder), [run]) for run in opened]
     page = page or Path()
-    return write_comparison(conditions, page / "comparison.html" if page.is_dir() else page)
+    return write_comparison(conditions, page / "comparison.html" if page.is_dir() or not page.suffix else page)
 
 
 def score(
@@ -93,6 +95,8 @@ def score(
 ) -> dict[str, Any]:
     """Analyse files with a study's scorer. With `out`, also write a report in that folder."""
     scorer = study_named(study)
+    if out and Path(out, "run.json").exists():
+        raise InputError(f"{out} holds a run, whose report this would replace. Choose another --out.")
     scores, page = scorer.score_files([Path(file) for file in files], settings or {}, Path(labels) if labels else None)
     if out:
         summary = Summary(status="finished", scenario=study, seed=0, **asdict(scores))

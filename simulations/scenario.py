@@ -8,12 +8,15 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
+from ..agents import Agent
+from ..agents.importing import name_of
 from ..agents.model.ledger import Budget
 from ..agents.model.messages import Endpoint
 from ..agents.people.messages import LobbySettings
 from ..broker import Limits
 from .errors import InputError, hint
 from .files import MAX_BYTES
+from .plugins import load_class
 
 BUNDLED_PREFIX = "sociobus:"
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -33,9 +36,12 @@ def _locate_class(agent: str, info: ValidationInfo) -> str:
     source, _, name = agent.rpartition(":")
     if not source or not name.isidentifier():
         raise ValueError("write it as FILE.py:Class or module:Class")
-    if source.endswith(".py") and not (source := _locate(Path(source), info)).is_file():
-        raise ValueError(f"there is no file {source}")
-    return f"{source}:{name}"
+    try:
+        located = f"{_locate(Path(source), info) if source.endswith('.py') else source}:{name}"
+        found = load_class(located, Agent)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return located if source.endswith(".py") else name_of(found)
 
 
 def _locate_files(command: list[str], info: ValidationInfo) -> list[str]:

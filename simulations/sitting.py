@@ -56,14 +56,17 @@ class _Sitting:
 
     async def _reply(self) -> None:
         answered = None
-        while True:
-            while (question := self._open) in (None, answered):
+        while (text := await self._line()) is not None:
+            if self._open in (None, answered) and sys.stdin.isatty():
+                _say("No question is open, so that was not sent.")
+                continue
+            while (question := self._open) in (None, answered):  # a piped line is meant for the next question
                 await asyncio.sleep(0.02)
-            if (text := await self._line()) is None:
-                await self._act(leave=True)
-                return
             _say((reply := await self._act(id=question, text=text)).get("error", ""))
             answered = answered if "error" in reply else question
+        while self._open in (None, answered):
+            await asyncio.sleep(0.02)
+        await self._act(leave=True)
 
     async def _state(self, have: str, tries: int) -> dict[str, Any]:
         while True:

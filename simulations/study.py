@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import Template
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from urllib.parse import quote
 
@@ -97,7 +98,14 @@ class Cast:
         for path in folder.glob("*.txt"):
             if path.name not in known:
                 raise InputError(f"{path} replaces no prompt.{hint(path.name, known)} The prompts are in {defaults}.")
-        return {path.stem: read_text(path) for path in folder.glob("*.txt")}
+        texts = {path.stem: read_text(path) for path in folder.glob("*.txt")}
+        filled = {name for path in defaults.glob("*.txt") for name in Template(read_text(path)).get_identifiers()}
+        for stem, text in texts.items():
+            for name in sorted(set(Template(text).get_identifiers()) - filled):
+                raise InputError(
+                    f"{folder / stem}.txt: nothing fills ${name}.{hint(name, filled)} Write $$ for a dollar sign."
+                )
+        return texts
 
 
 @dataclass
@@ -165,7 +173,15 @@ class Study(ABC, Generic[S]):
         """Print the results, above the metrics."""
 
     def observations(self, run: Run, summary: Summary) -> list[Observation]:
-        return []
+        """What a comparison averages and pairs. By default the numbers in each item, paired by `id` or by position."""
+        return [
+            Observation(
+                str(item.get("id", position)),
+                "",
+                {key: float(value) for key, value in item.items() if isinstance(value, int | float) and key != "id"},
+            )
+            for position, item in enumerate(summary.items)
+        ]
 
     def page(self, run: Run, summary: Summary) -> Page:
         return Page()

@@ -53,6 +53,9 @@ def summarise(run: Run, info: RunInfo, stopped: bool) -> Summary:
         for verdict in judged:
             judging.add(verdict.call, verdict.endpoint)
         usage["judge"] = judging.model_dump()
+        warnings += [f"The judge gave no usable reply to {judging.failed} of {judging.prompts} prompts."] * bool(
+            judging.failed
+        )
     if "total" in usage:
         scores.metrics["failed_model_replies"] = usage["total"]["failed"] / usage["total"]["prompts"]
     return Summary(
@@ -72,31 +75,28 @@ def _outcomes(run: Run, info: RunInfo, stopped: bool) -> tuple[dict[str, Outcome
     """Also returns the problems to list, and whether they make the run a failed one."""
     items, outcomes = run.world.items, defaultdict[str, Outcome](Outcome)
     problems = [about.gone for about in info.nodes.values() if about.gone]
-    broken, expired = bool(problems), 0
+    broken = bool(problems)
     problems += [
         f"Node {node} left its seat." for node, about in info.nodes.items() if about.left and about.role != GUEST
     ]
     problems += sorted(
         {f"The person in seat {row['node']} dropped out." for row in responses(run) if row["status"] == "left"}
     )
-    for note in run.trace(Result.kind, Failure.kind, Expired.kind):
-        if note.to is not None or note.sender not in info.nodes or info.nodes[note.sender].role == GUEST:
-            continue
-        if note.kind == Expired.kind:
-            expired += 1
-        elif note.kind == Failure.kind:
-            failure = Failure.model_validate(note.body)
+    cast = {node for node, about in info.nodes.items() if about.role != GUEST}
+    for note, result in run.notes(Result):
+        if items.get(note.conversation or "") == note.sender:
+            outcomes[note.root].result = result.outcome
+    for note, failure in run.notes(Failure):
+        if note.sender in cast:
             error = f"Node {note.sender} failed in {note.conversation}: {failure.error}"
             problems.append(f"{error}\n{failure.traceback}")
             broken = broken or failure.own_work
             if note.root in items:
                 outcomes[note.root].error = outcomes[note.root].error or error
-        elif items.get(note.conversation or "") == note.sender:
-            outcomes[note.root].result = Result.model_validate(note.body).outcome
     for item, owner in items.items():
         if item not in outcomes and (info.nodes[owner].gone or not stopped):
             outcomes[item].error = (info.nodes[owner].gone or f"Node {owner} logged no result.").partition(". ")[0]
-    if expired:
+    if expired := sum(note.sender in cast for note, _ in run.notes(Expired)):
         problems.append(f"Deadlines that expired: {expired}. Another run with this seed may differ.")
     return dict(outcomes), problems, broken or any(outcome.error for outcome in outcomes.values())
 

@@ -1,6 +1,5 @@
 """A grid of settings and seeds: several runs at a time, one results table and one comparing report."""
 
-import hashlib
 import itertools
 import json
 import os
@@ -10,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from pydantic import Field, ValidationError
 
@@ -20,8 +19,9 @@ from .commands import MAY_CHANGE, drive, interruptions, locked, reopen
 from .comparing import Condition
 from .errors import InputError
 from .exporting import write_table
+from .fingerprint import fingerprint
 from .folder import REPORT, Run
-from .loading import explain, load, read_toml
+from .loading import dotted, explain, load, read_toml
 from .registry import BUNDLED
 from .reporting import write_comparison
 from .scenario import Scenario, Settings
@@ -87,7 +87,9 @@ def sweep(
     skipped = [cell for cell in cells if cell.status in _ENDED]
     waiting = [cell for cell in cells if cell not in skipped]
     for cell in {cell.condition: cell for cell in waiting}.values():
-        lay_out(cell.scenario)  # bad input stops the sweep before its first run, not hours in
+        # Bad input stops the sweep before its first run, not hours in.
+        if lay_out(cell.scenario).chairs or any(seat.open for seat in cell.scenario.seats.values()):
+            raise InputError(f"{path}: a sweep runs unattended, so it cannot have an open seat or a person's.")
     if (folder / "run.json").exists():
         raise InputError(f"{folder} holds a single run. Choose another --out for the sweep.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -112,21 +114,12 @@ def sweep(
         f"{finished} of {len(cells)} runs finished; {len(skipped)} were skipped.", *written, sep="\n", soft_wrap=True
     )
     if any(cell.status not in _ENDED for cell in cells):
-        console.print("Run the same command again to finish the rest.")
+        console.print("To finish the rest, mend whatever stopped them, such as a spent budget, and run this again.")
     return Sweep(folder, [cell.run for cell in cells], [cell.run for cell in skipped], finished == len(cells))
 
 
-def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """TOML reads `a.b = 1` as a table in a table. An override wants it back as one key."""
-    flat: dict[str, Any] = {}
-    for key, value in table.items():
-        name = prefix + (f'"{key}"' if prefix and "." in key else key)
-        flat |= _dotted(cast("dict[str, Any]", value), f"{name}.") if isinstance(value, dict) else {name: value}
-    return flat
-
-
 def _cells(plan: SweepFile, path: Path, folder: Path) -> list[_Cell]:
-    grid, fixed = _dotted(plan.grid), _dotted(plan.set)
+    grid, fixed = dotted(plan.grid), dotted(plan.set)
     seeds = list(range(plan.seeds)) if isinstance(plan.seeds, int) else plan.seeds
     for key, values in (grid | {"seeds": seeds}).items():
         if not isinstance(values, list) or not values:
@@ -138,10 +131,9 @@ def _cells(plan: SweepFile, path: Path, folder: Path) -> list[_Cell]:
     for seed, *values in itertools.product(seeds, *grid.values()):
         point = dict(zip(grid, values, strict=True))
         loaded = load(scenario, fixed | point | {"seed": seed}, path)
-        # The name changes with whatever changes the experiment, so an edited sweep never reuses a stale run.
-        settings = {k: v for k, v in _dotted(loaded.model_dump(mode="json")).items() if not MAY_CHANGE.fullmatch(k)}
-        digest = hashlib.sha256(json.dumps([settings, point], sort_keys=True, default=str).encode()).hexdigest()[:8]
-        run = Run(folder / f"{NodeIds().take(' '.join(map(str, values)) or loaded.name)}-seed{seed}-{digest}")
+        ending = f"-seed{seed}-{fingerprint(loaded, point)}"
+        new = folder / (NodeIds().take(" ".join(map(str, values)) or loaded.name) + ending)
+        run = Run(next(folder.glob(f"*{ending}"), new))
         cells[run.folder] = _Cell(point, loaded, run)
     return list(cells.values())
 
@@ -155,7 +147,7 @@ def _run(cell: _Cell, broker: Kind, interrupts: Callable[[], int]) -> str | None
             shutil.rmtree(cell.run.folder, ignore_errors=True)  # killed while it was being written
             stage(cell.scenario, cell.run.folder, broker, pace=0)
         with locked(cell.run):
-            current = _dotted(cell.scenario.model_dump(mode="json"))
+            current = dotted(cell.scenario.model_dump(mode="json"))
             info, scenario = reopen(cell.run, {k: v for k, v in current.items() if MAY_CHANGE.fullmatch(k)}, broker)
             drive(cell.run, info, scenario, interrupts, hold=False, show=False)
     except (InputError, OSError) as error:

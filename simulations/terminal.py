@@ -84,11 +84,11 @@ class Terminal(Watcher):
         else:
             try:
                 text = self._study.describe(message)
-            except (ValueError, LookupError, TypeError):  # a guest may send any body under any kind
+            except (ValueError, LookupError, TypeError, AttributeError):  # a guest may send any body under any kind
                 text = str(message.body)
         if text is not None:
             line = Text.assemble(self._name(message.sender), " > ", self._name(message.to or "log"), " ")
-            line += plain(f"{message.kind:<9} ", "dim") + plain(" ".join(text[:400].split()))
+            line += plain(f"{message.kind:<9} ", "dim") + plain(" ".join(str(text)[:400].split()))
             self._console.print(line, no_wrap=True, overflow="ellipsis")
 
     def progress(self, ready: int, nodes: int, items: int) -> None:

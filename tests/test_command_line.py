@@ -61,6 +61,7 @@ def test_a_value_that_is_not_toml_is_a_string(text, value):
         (["score", "guessing", "chats.csv"], "chats.csv"),
         (["report", "nowhere"], "not a run's folder"),
         (["sweep", "typo.toml"], "unknown key"),
+        (["run", "--set", "seats.maya.agent=nowhere:Mine"], "nowhere"),
         (["run", "aks"], "Did you mean 'ask'?"),
         (["run", "--set", "max_dept=2"], "Did you mean 'max_depth'?"),
         (["run", "--set", "strategy=poled"], "Did you mean 'pooled'?"),

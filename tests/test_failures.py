@@ -37,9 +37,9 @@ def test_a_node_that_keeps_crashing_is_named_and_fails_its_own_item_only(launch)
 
 
 def test_a_node_that_cannot_start_is_named_and_the_run_ends(launch):
-    ran = launch("run", *seat("diego-agent", "Missing"), "--set", "max_restarts=0", "--set", "history=preload")
+    ran = launch("run", *seat("diego-agent", "CannotStart"), "--set", "max_restarts=0", "--set", "history=preload")
     assert (ran.wait(), scores(ran.run)["cake"]) == (1, 1)
-    assert "has no attribute 'Missing'" in ran.output
+    assert "no such table" in ran.output
 
 
 def test_a_node_that_falls_silent_is_named_and_the_run_does_not_hang(launch):

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from fake_model import FakeModel, reader
+from fake_model import FakeModel, error, reader
 from live import sociobus
 
 from sociobus.agents.guessing.messages import GameBriefing, Rules, YourTurn
@@ -144,6 +144,28 @@ def test_a_team_of_100_players_works(play):
     ] * 2
 
 
+def test_misshapen_messages_and_notes_from_a_seat_harm_neither_the_run_nor_its_export(launch):
+    ran = launch(
+        "run",
+        "guessing",
+        "--set=teams=1",
+        "--set=games=1",
+        "--set=max_attempts=1",
+        "--set=report=false",
+        f"--set=seats.t1-p1.agent={TROUBLEMAKERS}:Scribbles",
+    )
+    assert (ran.wait(), ran.run.summary.items[0]["guesses"][0][0], len(export(ran.run))) == (0, 1, 6)
+
+
+def test_a_judge_that_the_server_failed_is_named_and_asked_again(play, server):
+    server.script = [reader] * 3 + [lambda body: error(500, "oops") if "response_format" in body else "OK"] * 12
+    ended = play(**server.settings(), games=1, max_attempts=1, judge_model="fake")
+    assert ended.summary.problems == ["The judge gave no usable reply to 3 of 3 prompts."]
+    assert (
+        score("guessing", ended.folder, settings={"judge_model": "fake"})["details"]["social_reasoning"]["coded"] == 3
+    )
+
+
 def prompts_of(server, step):
     chosen = [body for body in server.requests if body["response_format"]["json_schema"]["schema"]["title"] == step]
     return ["\n".join(message["content"] for message in body["messages"]) for body in chosen]
@@ -172,9 +194,10 @@ def test_talk_reaches_neighbours_only_and_memory_carries_a_reflection_into_the_n
     )
 
 
-def test_a_model_that_fails_passes_and_is_counted(play, server):
+def test_a_model_that_fails_is_counted_and_stand_ins_alone_win_no_game(play, server):
     server.default = {"reason": "Why not?", "number": 99}
-    summary = play(**server.settings(), games=1, max_attempts=1).summary
+    summary = play(**server.settings(), targets=[30], max_attempts=1).summary
+    assert (summary.items[0]["solved"], summary.metrics["success"], summary.metrics["fallbacks"]) == (None, None, 1)
     assert (summary.details["fallbacks"], summary.metrics["failed_model_replies"]) == ({"passed": 3}, 1)
 
 

@@ -126,6 +126,14 @@ def test_the_example_sweep_finishes(tmp_path):
     assert (swept.finished, len(swept.runs)) == (True, 4)
 
 
+def test_a_script_that_would_launch_a_run_from_every_node_is_stopped(tmp_path):
+    launching = 'from sociobus.simulations import run\nrun("whispers.toml")'
+    (tmp_path / "whispers.py").write_text(f"{(EXAMPLES / 'whispers.py').read_text()}\n{launching}")
+    shutil.copy(EXAMPLES / "whispers.toml", tmp_path)
+    done = sociobus("run", "whispers.toml", cwd=tmp_path)
+    assert (done.returncode, "__main__" in done.stderr, (tmp_path / "runs").exists()) == (2, True, False)
+
+
 def test_the_published_schemas_are_current_and_fit_real_traffic(tmp_path):
     schemas = runpy.run_path(str(ROOT / "docs/schemas/generate.py"))["schemas"]()
     assert {path.name: path.read_text() for path in (ROOT / "docs/schemas").glob("*.json")} == schemas

@@ -136,9 +136,10 @@ def test_a_chair_that_is_left_before_the_start_goes_to_someone_else_and_a_slow_r
     lobby = LobbyBriefing(settings=LobbySettings(grace=10), host="", port=0, token="shared", chairs=chairs)
     room = Room(sitters={node: Sitter(token=node) for node in chairs})
     asked = room.post("a", "m1", "Number?", Ask(text="Number?", seconds=5))
-    assert room.hand_out(now=0) == "a"
+    token = room.hand_out(now=0)
+    assert (room.node_with(token), room.node_with("a")) == ("a", None)
     room.tick(lobby, now=11)
-    assert (room.node_with("a"), asked.response, room.view(lobby, "a")["postings"]) == (None, None, [])
+    assert (room.node_with(token), asked.response, room.view(lobby, "a")["postings"]) == (None, None, [])
     assert [room.node_with(room.hand_out(now=12)) for _ in chairs] == ["a", "b"]
     for now in (12, 18):
         room.tick(lobby, now)

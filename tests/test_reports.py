@@ -10,6 +10,8 @@ from live import sociobus, until, write_chats
 from sociobus.simulations import InputError, Run, ask, export, report, run, sweep
 from sociobus.simulations.comparing import Condition, Estimate
 from sociobus.simulations.exporting import cell
+from sociobus.simulations.fingerprint import fingerprint
+from sociobus.simulations.loading import load
 
 NASTY = '=cmd|"/c calc"!A1 <script>document.title="hacked"</script><img src="x.png"> the code is $7$'
 
@@ -150,3 +152,17 @@ def test_a_bad_sweep_is_refused_before_its_first_run(tmp_path, old, new, named):
     with pytest.raises(InputError, match=rf"grid\.toml.*{named}"):
         sweep(file, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_sweep_knows_a_run_by_what_could_change_its_results(tmp_path):
+    (prompt := tmp_path / "guess.txt").write_text("Guess.")
+    models = {"a": {"model": "a"}}
+
+    def known_as(**changes):
+        return fingerprint(load("guessing", {"model": "a", "models": models, "prompts": tmp_path} | changes), {})
+
+    first = known_as()
+    assert first == known_as(models=models | {"b": {"model": "b"}}, report=False, description="", budget={"calls": 9})
+    assert first not in (known_as(games=2), known_as(models={"a": {"model": "a", "temperature": 1}}))
+    prompt.write_text("Guess well.")
+    assert first != known_as()

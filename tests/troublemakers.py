@@ -65,3 +65,19 @@ class Freezes(Agent):
                 os.kill(os.getpid(), signal.SIGSTOP)
             values.append(number.value)
         await talk.reply(number, Answer(text="whole" if values == list(range(20_000)) else "damaged"))
+
+
+class CannotStart(Agent):
+    def __init__(self, briefing, folder):
+        raise LookupError("no such table")
+
+
+class Scribbles(Agent):
+    """Sends and logs bodies that have the right kinds and the wrong shapes."""
+
+    async def converse(self, talk):
+        async for turn in talk.receive(YourTurn):
+            for kind in ("reason", "result", "failure"):
+                talk.log(type("Scribble", (Number,), {"kind": kind})(value=1))
+            await talk.reply(turn, type("Scribble", (Body,), {"kind": "say", "__annotations__": {"text": int}})(text=5))
+            await talk.reply(turn, Guess(number=1))

@@ -73,9 +73,11 @@ class Player(Agent):
 
         async def exchange(node: str) -> str | None:
             await talk.send(node, Remark(attempt=turn.attempt, text=text))
-            async for remark in talk.receive(Remark, sender=node, timeout=self.briefing.deadline / 2):
-                if remark.attempt >= turn.attempt:
-                    return remark.text
+            if node not in view.silent:
+                async for remark in talk.receive(Remark, sender=node, timeout=self.briefing.deadline / 2):
+                    if remark.attempt >= turn.attempt:
+                        return remark.text
+                view.silent.add(node)
             return None
 
         heard = zip(neighbours.values(), await talk.gather(*map(exchange, neighbours)), strict=True)

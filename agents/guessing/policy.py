@@ -25,6 +25,8 @@ class View:
     turns: list[YourTurn] = field(default_factory=list[YourTurn])
     remarks: list[tuple[int, int, str]] = field(default_factory=list[tuple[int, int, str]])
     """Attempt, seat and text."""
+    silent: set[str] = field(default_factory=set[str])
+    """Neighbours who let a remark's deadline pass, and are not waited for again in this game."""
     ending: Feedback | None = None
 
     def __str__(self) -> str:

@@ -31,9 +31,18 @@ class Outcome(BaseModel):
     attempts: list[Attempt] = []
     warnings: list[str] = []
     cached: bool = False
+    server_failed: bool = False
+
+    @classmethod
+    def recalled(cls, stored: str | None, offline: bool) -> "Outcome | None":
+        """A server's failure says nothing about the model, so it is repeated only where no server can be asked."""
+        outcome = cls.model_validate_json(stored).model_copy(update={"cached": True}) if stored else None
+        return outcome if outcome and (offline or not outcome.server_failed) else None
 
     def note(self, node: str) -> ModelCall:
-        return ModelCall(node=node, error=self.completion.error, **self.model_dump(exclude={"completion"}))
+        return ModelCall(
+            node=node, error=self.completion.error, **self.model_dump(exclude={"completion", "server_failed"})
+        )
 
 
 class Caller:
@@ -67,7 +76,7 @@ class Caller:
         except Fault as fault:
             if isinstance(fault, Unavailable) or not (isinstance(fault, Rejected) or await self._is_up(outcome)):
                 raise Fatal(str(fault)) from None
-            outcome.completion = Completion(error=str(fault))
+            outcome.completion, outcome.server_failed = Completion(error=str(fault)), True
         finally:
             self._slots.release()
         return outcome

@@ -59,7 +59,7 @@ def cache_key(endpoint: Endpoint, seed: int, prompt: Prompt) -> str:
     asked = prompt.envelope
     # An invited client may reuse one conversation; a node's has the call's number in its name.
     call = asked.conversation if asked.seq is not None else asked.id
-    parts = [endpoint.model, endpoint.temperature, endpoint.max_tokens, seed, asked.sender, call, prompt]
+    parts = [*endpoint.behaviour, seed, asked.sender, call, prompt]
     return hashlib.sha256(to_json(parts)).hexdigest()
 
 

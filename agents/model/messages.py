@@ -27,6 +27,11 @@ class Endpoint(BaseModel):
     input_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
 
+    @property
+    def behaviour(self) -> tuple[str, float | None, int | None]:
+        """The settings that bear on what it replies."""
+        return self.model, self.temperature, self.max_tokens
+
 
 class Chat(BaseModel):
     role: Literal["system", "user", "assistant"]

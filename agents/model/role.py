@@ -34,8 +34,8 @@ class Model(Agent):
 
     async def _complete(self, prompt: Prompt) -> Outcome:
         key = cache_key(self._endpoint, self.briefing.seed, prompt)
-        if stored := self._ledger.recall(key):
-            return Outcome.model_validate_json(stored).model_copy(update={"cached": True})
+        if recalled := Outcome.recalled(self._ledger.recall(key), self._offline):
+            return recalled
         self._in_flight += 1
         try:
             if self._offline:

@@ -55,7 +55,7 @@ class Room(BaseModel):
         """The token of the first free chair. Chairs are in order of group, so groups fill one at a time."""
         for sitter in self.sitters.values():
             if not (sitter.arrived or sitter.left):
-                sitter.handed_out = True
+                sitter.handed_out, sitter.token = True, secrets.token_hex(16)  # so that no private link shares it
                 self.arrive(sitter, now)
                 return sitter.token
         return None

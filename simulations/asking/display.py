@@ -31,8 +31,11 @@ def describe(message: Traced) -> str | None:
 
 def answers(run: Run) -> dict[str, Answer]:
     """By conversation."""
-    notes = (note for note in run.trace(Result.kind) if run.world.items.get(note.conversation or "") == note.sender)
-    return {note.root: Answer.model_validate(note.body["outcome"]) for note in notes}
+    return {
+        note.root: Answer.model_validate(result.outcome)
+        for note, result in run.notes(Result)
+        if run.world.items.get(note.conversation or "") == note.sender
+    }
 
 
 def grounds(answer: Answer) -> list[Quote]:

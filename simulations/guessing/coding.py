@@ -34,13 +34,9 @@ def reasons(run: Run) -> list[dict[str, Any]]:
     """Each reason that a player logged, with the judge's codes where there are any."""
     key, judged = Key.model_validate(run.world.key), verdicts(run)
     rows: dict[str, dict[str, Any]] = {}
-    for note in run.trace(Reason.kind):
-        if note.root in key.games and note.sender in key.seats and note.to is None:
-            (team, game, _), seat, reason = (
-                key.games[note.root],
-                key.seats[note.sender],
-                Reason.model_validate(note.body),
-            )
+    for note, reason in run.notes(Reason):
+        if note.root in key.games and note.sender in key.seats:
+            (team, game, _), seat = key.games[note.root], key.seats[note.sender]
             name = f"{note.root}-a{reason.attempt}-p{seat}"
             row = {"id": name, "team": team, "game": game, "attempt": reason.attempt, "player": seat}
             codes: dict[str, str] = (judged[name].value if name in judged else None) or {}

@@ -130,7 +130,7 @@ def _long_entry(record: Record, path: Path) -> Entry:
     if "guess" not in record.cells:
         raise InputError(f"{row.where}: the guess is missing. Give one in a guess column, in every row.")
     guess = whole_number(record.cells["guess"], "the guess", row.where)
-    fallback = _plain_name(record.cells.get("status", "")) not in ("", "ok")
+    fallback = _plain_name(record.cells.get("status", "")) not in ("", "ok", "na")
     return replace(row, player=player, guess=guess, fallback=fallback)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -122,7 +123,10 @@ def _from_json(written: dict[str, Any], where: str, stem: str) -> Game:
             f"{where}: solved is {str(fields['solved'])[:30]!r}, but the last sum is {sum(guesses[-1])} and the "
             f"target is {target}. Correct one of them."
         )
-    pairs = _lists(fields.get("fallbacks") or [], "fallbacks", where)
+    listed: Any = fields.get("fallbacks") or []
+    with suppress(TypeError, KeyError):  # a summary's items have them as objects, counted from 1
+        listed = [[fallback["attempt"] - 1, fallback["seat"] - 1] for fallback in listed]
+    pairs = _lists(listed, "fallbacks", where)
     if not all(len(pair) == 2 and 0 <= pair[0] < len(guesses) and 0 <= pair[1] < len(guesses[0]) for pair in pairs):
         raise InputError(f"{where}: a fallback is not a guess of this game. Write each as [attempt, seat], from 0.")
     return replace(game, fallbacks=frozenset((attempt, seat) for attempt, seat in pairs))

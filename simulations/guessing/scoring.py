@@ -24,11 +24,21 @@ Item = dict[str, Any]
 
 def items_of(run: Run, outcomes: Mapping[str, Outcome]) -> list[Item]:
     unplayed: Item = {"guesses": [], "solved": None, "fallbacks": []}
-    return [
-        {"team": team, "game": game, "target": target} | (outcome.result or unplayed) | {"error": outcome.error}
+    items: list[Item] = [
+        {"team": team, "game": game, "target": target} | unplayed | (outcome.result or {}) | {"error": outcome.error}
         for conversation, (team, game, target) in Key.model_validate(run.world.key).games.items()
         if (outcome := outcomes.get(conversation))
     ]
+    return [item if _was_played(item) else item | {"solved": None} for item in items]
+
+
+def _guess_count(item: Item) -> int:
+    return sum(map(len, item["guesses"]))
+
+
+def _was_played(item: Item) -> bool:
+    """Stand-ins alone can hit the target, and that is no win."""
+    return len(item["fallbacks"]) < _guess_count(item) and not item.get("error")
 
 
 def item_of(game: Game) -> Item:
@@ -38,7 +48,7 @@ def item_of(game: Game) -> Item:
 
 
 def games_of(items: Sequence[Item]) -> tuple[Game, ...]:
-    """A game whose referee failed has no guesses, and is no part of the analysis."""
+    """Those that count for the analysis."""
     return tuple(
         Game(
             item["team"],
@@ -49,7 +59,7 @@ def games_of(items: Sequence[Item]) -> tuple[Game, ...]:
             frozenset((fallback["attempt"] - 1, fallback["seat"] - 1) for fallback in item["fallbacks"]),
         )
         for item in items
-        if item["guesses"]
+        if _was_played(item)
     )
 
 
@@ -85,18 +95,22 @@ def _analysis(games: tuple[Game, ...], design: Design) -> Analysis:
 
 def scores(items: list[Item], design: Design, coding: dict[str, Any] | None) -> Scores:
     analysis = _analysis(games_of(items), design)
-    details = {
+    details: dict[str, Any] = {
         "design": {"guess_range": design.guess_range, "max_attempts": design.max_attempts},
         "patterns": [pattern.model_dump() for pattern in analysis.patterns],
         "by_game": analysis.by_game,
         "near_solution": analysis.near_solution,
         "null_metrics": analysis.null_metrics,
         "fallbacks": dict(Counter(fallback["status"] for item in items for fallback in item["fallbacks"])),
+        "unplayed": sum(not _was_played(item) for item in items),
         "social_reasoning": coding,
     }
     shares: dict[str, dict[str, float | None]] = coding["shares"] if coding else {}
     coded = {f"{code}_{label}": share for code, labels in shares.items() for label, share in labels.items()}
-    return Scores(items, analysis.metrics | coded, dict(analysis.intervals), details)
+    metrics, intervals = analysis.metrics | coded, dict(analysis.intervals)
+    if details["unplayed"] and (guesses := sum(map(_guess_count, items))):
+        metrics["fallbacks"], intervals["fallbacks"] = sum(len(item["fallbacks"]) for item in items) / guesses, None
+    return Scores(items, metrics, intervals, details)
 
 
 def page(items: Sequence[Item], design: Design) -> Page:

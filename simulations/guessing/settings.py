@@ -28,6 +28,12 @@ class Place(Settings):
     model: str | None = None
     persona: str | None = None
 
+    @model_validator(mode="after")
+    def _one_policy(self) -> Self:
+        if self.model and self.policy not in (None, "model"):
+            raise ValueError(f"a seat has either a model or the policy {self.policy!r}")
+        return self
+
 
 class GuessingScenario(Scenario):
     preset: Literal["sangati", "roberts-goldstone"] = "sangati"

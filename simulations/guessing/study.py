@@ -66,10 +66,15 @@ class Guessing(Study[GuessingScenario]):
             )
         console.print()
         console.print(grid)
+        if unplayed := summary.details["unplayed"]:
+            console.print(f"{unplayed} games had an error or not one real guess, and are left out.", style="yellow")
 
     def observations(self, run: Run, summary: Summary) -> list[Observation]:
         design = scoring.design_of(run)
-        return [Observation(str(g.team), str(g.game), measures(g, design)) for g in scoring.games_of(summary.items)]
+        return [
+            Observation(str(g.team), f"{g.game}: {g.target}", measures(g, design))
+            for g in scoring.games_of(summary.items)
+        ]
 
     def page(self, run: Run, summary: Summary) -> Page:
         return scoring.page(summary.items, scoring.design_of(run))
