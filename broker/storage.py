@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 
-def replace(path: Path, content: str) -> None:
-    """Write a whole file, so that a reader sees the old content or the new. Only its owner can read it."""
+def replace(path: Path, content: str, mode: int = 0o600) -> None:
+    """Write a whole file, so that a reader sees the old content or the new. By default it is private."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.touch(0o600)
     draft.write_text(content, encoding="utf-8", newline="\n")
+    if mode != 0o600:
+        draft.chmod(mode)
     draft.replace(path)
 
 

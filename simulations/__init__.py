@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .reporting import report, score
     from .scenario import Scenario
     from .sitting import sit
+    from .stack.composing import compose
     from .study import Cast, Scores, Study
     from .sweeping import sweep
 
@@ -26,6 +27,7 @@ __all__ = [
     "Scores",
     "Study",
     "ask",
+    "compose",
     "export",
     "invite",
     "join",
@@ -51,6 +53,7 @@ _HOMES = {
     "reporting": "report score",
     "scenario": "Scenario",
     "sitting": "sit",
+    "stack.composing": "compose",
     "study": "Cast Scores Study",
     "sweeping": "sweep",
 }

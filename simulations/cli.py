@@ -123,6 +123,23 @@ def resume(folder: Folder, overrides: Set = None, broker: Broker = None, hold: H
 
 
 @app.command()
+def compose(
+    scenario: Annotated[str, Argument(help="A TOML file or a bundled name.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the stack.")],
+    overrides: Set = None,
+    seed: Seed = None,
+    model: Model = None,
+    pace: Pace = 0.5,
+) -> None:
+    """Write a docker compose stack that runs a scenario with a container for each node."""
+    from .loading import parse_overrides
+    from .stack.composing import compose
+
+    written = compose(scenario, parse_overrides(overrides or ()), out=out, seed=seed, model=model, pace=pace)
+    print(f"Wrote {written}. To start it, in that folder: docker compose up")
+
+
+@app.command()
 def report(
     folders: Annotated[list[Path], Argument(metavar="RUN...", help="The first is the baseline of a comparison.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="By default RUN/report.html, or comparison.html.")] = None,

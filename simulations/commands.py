@@ -6,7 +6,7 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from .folder import Run, RunInfo
 from .judging import judge
 from .launcher import Launcher, Watcher
 from .loading import load, resolve
+from .processes import Processes, Spawner
 from .registry import DEFAULT
 from .reporting import write_report
 from .scenario import Scenario
@@ -138,7 +139,15 @@ def rejudge(stored: Run, study: str, settings: Mapping[str, Any]) -> Run:
     return stored
 
 
-def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[], int], hold: bool, show: bool) -> Run:
+def drive(
+    staged: Run,
+    info: RunInfo,
+    scenario: Scenario,
+    interrupts: Callable[[], int],
+    hold: bool,
+    show: bool,
+    spawner: Callable[[Collection[str]], Spawner] = Processes,
+) -> Run:
     terminal, began = Terminal(staged, info) if show else None, time.monotonic()
 
     if terminal:
@@ -158,7 +167,7 @@ def drive(staged: Run, info: RunInfo, scenario: Scenario, interrupts: Callable[[
         if terminal:
             terminal.notice(f"Holding until Ctrl-C. To join in: sociobus invite {staged.folder} ID --knows NODE")
 
-    launcher = Launcher(staged, info, scenario, terminal or Watcher(), interrupts, holding if hold else None)
+    launcher = Launcher(staged, info, scenario, terminal or Watcher(), interrupts, holding if hold else None, spawner)
     try:
         info.reason = run_aside(launcher.launch())
         if info.reason is None and scenario.judge_model:

@@ -7,15 +7,22 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
+from ..broker.backends import HOST
 from ..broker.permissions import Permissions
 from ..broker.storage import replace
 from ..broker.topics import NODE_ID, RESERVED_IDS, Topics
 from .errors import InputError, hint
 from .folder import BrokerInfo, Run
 
+HOST_VARIABLE = "SOCIOBUS_BROKER_HOST"
 _FOLDER = "invitations"
+
+
+def broker_host() -> str:
+    """The name under which this process reaches a run's broker. In a container that is not loopback."""
+    return os.environ.get(HOST_VARIABLE) or HOST
 
 
 class Invitation(BaseModel):
@@ -24,6 +31,7 @@ class Invitation(BaseModel):
     observer: bool = False
     joins: bool = False
     """It will run an agent from a node's folder, and say when it is ready."""
+    host: str = Field(default_factory=broker_host)
 
     def check(self, table: Permissions) -> None:
         """For a node that is new to the run."""
@@ -62,10 +70,13 @@ def invite(
 def request(run: Run, invitation: Invitation) -> dict[str, Any]:
     status = run.status
     asking = run.folder / _FOLDER / f"{secrets.token_hex(8)}.request"
-    asking.parent.mkdir(exist_ok=True)
     answer = asking.with_suffix(".reply")
+    while not asking.parent.is_dir() and run.is_live():  # the launcher makes it, so that it is the launcher's
+        time.sleep(0.02)
+    asking.parent.mkdir(exist_ok=True)
     try:
-        replace(asking, invitation.model_dump_json())
+        # Root may ask a launcher that is not root. The run's folder keeps everyone else out.
+        replace(asking, invitation.model_dump_json(), mode=0o644)
         while not answer.exists():
             if not run.is_live():
                 state = f"is {status}" if status in ("finished", "stopped", "failed") else "has no launcher"
@@ -88,6 +99,7 @@ class Desk:
     ) -> None:
         self._folder, self._admit, self._admitted = run.folder / _FOLDER, admit, admitted
         self._pending: dict[Path, Invitation] = {}
+        self._folder.mkdir(exist_ok=True)
 
     def serve(self) -> None:
         for answer, invitation in list(self._pending.items()):

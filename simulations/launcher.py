@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,10 +15,10 @@ from ..broker.connection import Connected, Connection
 from ..broker.signals import HEARTBEAT, WILL, Status
 from ..broker.topics import LAUNCHER, Topics, parse
 from .folder import Run, RunInfo, Tail, Traced
-from .invitations import Desk, Invitation, printed_login
-from .processes import Processes
+from .invitations import Desk, Invitation, broker_host, printed_login
+from .processes import BROKER, Processes, Spawner
 from .scenario import KEY_VARIABLE, Scenario
-from .supervisor import BROKER, Halt, Supervisor
+from .supervisor import Halt, Supervisor
 
 _STEP = 0.04
 _ECHO_EVERY = 0.5
@@ -46,9 +46,10 @@ class Launcher:
         watcher: Watcher,
         interrupts: Callable[[], int],
         hold: Callable[[], None] | None,
+        spawner: Callable[[Collection[str]], Spawner] = Processes,
     ) -> None:
         self._run, self._info, self._scenario, self._watcher = run, info, scenario, watcher
-        self._interrupts, self._hold = interrupts, hold
+        self._interrupts, self._hold, self._spawner = interrupts, hold, spawner
         self._topics, self._tail = Topics(info.id), Tail(run)
         self._unfinished = dict(run.world.items)
         self._traced = 0
@@ -64,14 +65,14 @@ class Launcher:
         """Returns why the run stopped early, if it did. No process is left when it returns."""
         self._follow(show=False)
         variables = {KEY_VARIABLE, *(endpoint.api_key_env or "" for endpoint in self._scenario.models.values())}
-        with Processes(variables) as processes:
+        with self._spawner(variables) as processes:
             self._supervisor = supervisor = Supervisor(
                 self._run, self._info, self._scenario, processes, self._watcher.notice
             )
             self._roster = supervisor.roster
             self._desk = Desk(self._run, self._admit, self._admitted)
             supervisor.start_broker()
-            login = supervisor.table.login(LAUNCHER, self._info.broker.host, self._info.broker.port)
+            login = supervisor.table.login(LAUNCHER, broker_host(), self._info.broker.port)
             async with Connection(login, [self._topics.status("+")]) as self._connection:
                 self._listening = asyncio.create_task(self._listen())
                 try:
@@ -192,7 +193,7 @@ class Launcher:
                 if about and about.plain:
                     if not self._roster.stopping:
                         self._supervisor.newcomers.hear(sender, message.kind)
-                elif about and about.pid and message.kind != WILL:  # a status may arrive after its process's exit
+                elif sender in self._supervisor.running and message.kind != WILL:  # a status may outlive its process
                     self._roster.hear(sender, Status.model_validate(message.body), self._now, message.kind == "ready")
 
     def _publish(self, topic: str, body: Body) -> None:
@@ -220,5 +221,5 @@ class Launcher:
     def _admitted(self, invitation: Invitation) -> dict[str, Any] | None:
         # Mosquitto does not say when it has reloaded, and looks for the signal every tenth of a second.
         if self._now - self._admitted_at > 0.3 and all(map(self._roster.has_heard_all_notices, invitation.knows)):
-            return printed_login(self._supervisor.table, self._info.broker, invitation.node)
+            return printed_login(self._supervisor.table, self._info.broker, invitation.node) | {"host": invitation.host}
         return None

@@ -8,7 +8,33 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
+
+from ..broker.backends import Backend
+
+BROKER = "the broker"  # no node id has a space
+
+
+class Spawner(Protocol):
+    """Where a run's processes live: below the launcher, or in containers of their own."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def preload(self, modules: Iterable[str]) -> None: ...
+
+    def start(
+        self, name: str, folder: Path, command: list[str] | None = None, environment: Mapping[str, str] | None = None
+    ) -> int | None:
+        """Returns the process's id, if it has one that means something on this machine."""
+
+    def reload(self, backend: Backend, pid: int | None) -> None:
+        """Have the broker apply its changed permission files."""
+
+    def kill(self, name: str) -> None: ...
+
+    def exits(self) -> dict[str, int]: ...
 
 
 class Processes:
@@ -40,6 +66,10 @@ class Processes:
         self, name: str, folder: Path, command: list[str] | None = None, environment: Mapping[str, str] | None = None
     ) -> int:
         return self._ask("start", name, str(folder), command, dict(environment or {}))
+
+    def reload(self, backend: Backend, pid: int | None) -> None:
+        if pid:
+            backend.reload(pid)
 
     def kill(self, name: str) -> None:
         self._ask("kill", name)

@@ -18,12 +18,10 @@ from .errors import InputError
 from .folder import TRACE, NodeInfo, Run, RunInfo
 from .invitations import Invitation, printed_login
 from .newcomers import Newcomers
-from .processes import Processes
+from .processes import BROKER, Spawner
 from .roster import Member, Roster
 from .scenario import Scenario
 from .study import LOBBY_ROLE, MODEL_ROLE
-
-BROKER = "the broker"  # no node id has a space
 
 _STARTS_PER_STEP = 32
 _KILLED, _KILLS_PER_CRASH = -9, 10
@@ -35,7 +33,7 @@ class Halt(Exception):
 
 class Supervisor:
     def __init__(
-        self, run: Run, info: RunInfo, scenario: Scenario, processes: Processes, tell: Callable[[str], None]
+        self, run: Run, info: RunInfo, scenario: Scenario, processes: Spawner, tell: Callable[[str], None]
     ) -> None:
         self._run, self._info, self._scenario, self._processes, self._tell = run, info, scenario, processes, tell
         self.table = Permissions.model_validate_json((run.folder / "broker" / TABLE).read_bytes())
@@ -48,6 +46,8 @@ class Supervisor:
             [*nodes, *(node for node, about in info.nodes.items() if about.command and not about.left)]
         )
         self._silenced: set[str] = set()
+        self.running: set[str] = set()
+        """The nodes that have been started and have not exited since."""
 
     def start_broker(self) -> None:
         """On the port that it had before, if that is free, so that invited logins outlive a resume."""
@@ -66,6 +66,7 @@ class Supervisor:
     def start_some(self, now: float) -> None:
         for _ in range(min(len(self._to_start), _STARTS_PER_STEP)):
             node = self._to_start.popleft()
+            self.running.add(node)
             if command := self._info.nodes[node].command:
                 login = printed_login(self.table, self._info.broker, node) | {
                     "status": Topics(self.table.run).status(node)
@@ -95,6 +96,7 @@ class Supervisor:
                 self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
                 continue
             self._info.nodes[name].pid = None
+            self.running.discard(name)
             if self._info.nodes[name].command:
                 self._lose_command(name, how)
                 continue
@@ -115,17 +117,18 @@ class Supervisor:
         if about and about.plain and not about.command and self._has_folder(node) and not self.newcomers.is_here(node):
             if strangers := set(invitation.knows) - set(self.table.accounts[node].neighbours):
                 raise InputError(f"--knows: {node} has its neighbours already, and {min(strangers)} is not one.")
+            self._write_login(node, invitation.host)
             return
         invitation.check(self.table)
         role = OBSERVER if invitation.observer else GUEST
         self.table.add(node, role, invitation.knows)
         self._info.nodes[node] = NodeInfo(role=role, plain=True)
         self.backend.write(self.table)
-        if self._info.broker.pid:
-            self.backend.reload(self._info.broker.pid)
+        self._processes.reload(self.backend, self._info.broker.pid)
         self._run.world.edges.extend((node, other) for other in invitation.knows)
         if invitation.joins:
             self._brief_joiner(node)
+            self._write_login(node, invitation.host)
             self._run.save(self._run.world)
         else:  # a plain client need never say that it is ready, so its neighbours hear of it now
             self._announce(node, Peer(role=role, plain=True))
@@ -142,13 +145,12 @@ class Supervisor:
         like_all = Briefing.model_validate_json((self._run.node(RECORDER) / BRIEFING).read_bytes())
         self._run.node(node).mkdir(0o700, exist_ok=True)
         replace(self._run.node(node) / BRIEFING, like_all.model_copy(update=changes).model_dump_json())
-        self._write_login(node)
 
     def _has_folder(self, node: str) -> bool:
         return (self._run.node(node) / BRIEFING).exists()
 
-    def _write_login(self, node: str) -> None:
-        replace(self._run.node(node) / LOGIN, self.table.login(node, HOST, self._info.broker.port).model_dump_json())
+    def _write_login(self, node: str, host: str = HOST) -> None:
+        replace(self._run.node(node) / LOGIN, self.table.login(node, host, self._info.broker.port).model_dump_json())
 
     def _lose_command(self, node: str, how: str) -> None:
         """A command has no journal to carry on from, so it is not restarted."""
