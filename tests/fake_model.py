@@ -61,7 +61,8 @@ class FakeModel:
     An entry is text, a JSON value, a response, or a function of the request's body that gives one of those.
     """
 
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
+        self._host = host
         self.script, self.default = [], reader
         self.requests, self.keys = [], []
         self.active = self.most_active = 0
@@ -74,8 +75,8 @@ class FakeModel:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._await(self._runner.setup())
-        self._await(web.TCPSite(self._runner, "127.0.0.1", 0).start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self._await(web.TCPSite(self._runner, self._host, 0).start())
+        self.url = f"http://{self._host}:{self._runner.addresses[0][1]}/v1"
         return self
 
     def __exit__(self, *_):

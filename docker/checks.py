@@ -1,0 +1,192 @@
+"""The stacks on a real Docker engine. `.ci/compose` runs these."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import psutil
+import pytest
+from driving import ROOT, Stack, docker, fetch
+from fake_model import FakeModel
+from live import Client, Launched, sent, traced, until
+
+from sociobus.simulations import compose, invite, resume, run, scenarios
+
+FERRY = {"kind": "question", "body": {"text": "When does the ferry leave?"}}
+ONE_TEAM = {"teams": 1, "games": 2, "report": False}
+USER = os.getuid() or 1234
+KEY = "sk-only-for-the-model"
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """The checkout's files, owned by someone who is neither root nor the image's user."""
+    folder = tmp_path / "clone"
+    listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)
+    for name in listed.splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    os.chown(folder / "compose.yaml", USER, -1)
+    return folder
+
+
+def written(tmp_path, scenario, settings, **variables):
+    return Stack(compose(scenario, settings, out=tmp_path / "written", pace=0.2).parent, **variables)
+
+
+def reach(stacked, status):
+    until(lambda: stacked.status not in ("starting", "running"), 300)
+    assert stacked.status == status, stacked.info.reason
+
+
+def count(stacked, kind):
+    return sum(1 for _ in stacked.trace(kind))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def check_confinement(stack):
+    for service, about in stack.containers().items():
+        first = psutil.Process(about["State"]["Pid"])
+        assert 0 not in first.uids(), service
+        assert (KEY in str(about["Config"]["Env"])) == (service == "model")
+        ports = [port for ports in about["HostConfig"]["PortBindings"].values() for port in ports]
+        assert all(port["HostIp"] == "127.0.0.1" for port in ports)
+        if service not in ("simulation", "dashboard"):
+            assert [mount.get("Name") for mount in about["Mounts"]] == [f"{stack.folder.name}_{service}.box"]
+    assert stack.compose("exec", "tom", "find", "/mailbox", "-name", "login.json").stdout.count("\n") == 1
+
+
+def test_ask_in_a_fresh_clone(clone, tmp_path):
+    with Stack(clone, SOCIOBUS_HOLD=1, SOCIOBUS_PACE=0.2, OPENAI_API_KEY=KEY) as stack:
+        first = stack.up()
+        until(lambda: count(first, "question"))
+        stack.kill("tom-agent")
+        assert first.status == "running"
+        reach(first, "holding")
+        assert (first.info.nodes["tom-agent"].restarts, stack.containers()["tom-agent"]["RestartCount"]) == (1, 1)
+        check_confinement(stack)
+
+        stack.join(first, "ferryman", "sam-agent")
+        login = invite(first, "asker", ["sam"])
+        with Client(login, login["inbox"]) as asker:
+            asker.publish(login["outboxes"]["sam"], FERRY)
+            assert asker.next_json()["body"]["text"] == "ferryman: The ferry leaves at 9:40."
+
+        address = stack.printed(r"Dashboard: (\S+)")
+        assert "<html" in until(lambda: fetch(address), 30)
+        asked = json.loads(fetch(address.replace("/?", "/questions?"), {"person": "sam", "text": "Which ferry?"}))
+        until(lambda: any(answer.to == asked["node"] for answer in first.trace("answer")))
+        until(
+            lambda: (
+                {c["State"].get("Health", {}).get("Status") for c in stack.containers().values()} <= {"healthy", None}
+            )
+        )
+
+        assert (stack.stop(), first.summary.status, first.summary.problems) == (0, "finished", [])
+        assert first.summary.items == run("ask", {"report": False}, out=tmp_path / "local").summary.items
+        assert (first.node("sam-agent") / "log.txt").read_text().count("event=connected") == 1
+        assert {path.lstat().st_uid for path in [clone / "runs", *first.folder.rglob("*")]} == {USER}
+
+        kept = contents(first.folder)
+        assert not any(KEY.encode() in content for content in kept.values())
+        stack.set(SOCIOBUS_PACE=0, OPENAI_API_KEY=KEY)
+        assert (stack.to_the_end().returncode, stack.latest.summary.status) == (0, "finished")
+        assert (stack.latest.folder != first.folder, contents(first.folder)) == (True, kept)
+    for name in scenarios():
+        Stack(clone, SOCIOBUS_SCENARIO=name).compose("config", "--quiet")
+
+
+def test_guessing_as_sociobus_compose_writes_it(tmp_path):
+    with written(tmp_path, "guessing", ONE_TEAM, SOCIOBUS_HOLD=1) as stack:
+        first = stack.up()
+        until(lambda: count(first, "guess"))
+        stack.kill("t1-referee", "broker", "recorder")
+        assert first.status == "running"
+        reach(first, "holding")
+        assert first.info.nodes["t1-referee"].restarts == 1
+
+        login = invite(first, "asker")
+        stack.join(first, "ferryman", "asker")
+        agent = f"{ROOT}/examples/knows_a_fact.py:Ferryman"
+        on_the_host = Launched(["join", first.folder, "boatman", "--knows=asker", agent], first.folder)
+        try:
+            until(lambda: any(order.to == "boatman" for order in first.trace("start")))
+            with Client(login, login["inbox"]) as asker:
+                for node in ("ferryman", "boatman"):
+                    asker.publish(f"sociobus/{first.info.id}/in/{node}/asker", FERRY)
+                    assert asker.next_json()["body"]["text"] == "The ferry leaves at 9:40."
+            assert (stack.stop(), on_the_host.wait(), first.summary.status) == (0, 0, "finished")
+        finally:
+            on_the_host.close()
+        assert first.summary.items == run("guessing", ONE_TEAM, out=tmp_path / "local").summary.items
+
+        kept = contents(first.folder)
+        bridge = json.loads(docker("network", "inspect", "bridge"))[0]["IPAM"]["Config"][0]
+        with FakeModel(bridge.get("Gateway") or bridge["Subnet"].partition("/")[0][:-1] + "1") as server:
+            url = f"http://localhost:{server.url.rpartition(':')[2]}"
+            stack.set(SOCIOBUS_PACE=0, SOCIOBUS_MODEL="fake", OPENAI_BASE_URL=url, OPENAI_API_KEY=KEY)
+            assert (stack.to_the_end().returncode, set(server.keys)) == (0, {f"Bearer {KEY}"})
+        second = stack.latest
+        assert (second.summary.status, traced(second)) == ("finished", sent(second))
+        assert second.summary.usage["models"]["model-fake"]["spent"]["calls"] == len(server.requests)
+        assert (second.folder != first.folder, contents(first.folder)) == (True, kept)
+
+
+class TestSlow:
+    def test_one_variable_picks_all_ten_teams_of_guessing(self, clone, tmp_path):
+        with Stack(clone, SOCIOBUS_SCENARIO="guessing", SOCIOBUS_PACE=0) as stack:
+            assert stack.to_the_end().returncode == 0
+            assert stack.latest.summary.items == run("guessing", {"report": False}, out=tmp_path / "l").summary.items
+
+    def test_a_killed_or_interrupted_launcher_loses_nothing(self, tmp_path):
+        usual = run("guessing", ONE_TEAM, out=tmp_path / "local").summary.items
+        with written(tmp_path, "guessing", ONE_TEAM) as stack:
+            killed = stack.up()
+            until(lambda: count(killed, "guess") and killed.status == "running")
+            stack.kill("simulation")
+            stack.compose("down")
+            assert (stack.to_the_end().returncode, stack.latest.folder) == (0, killed.folder)
+            assert (killed.summary.items, traced(killed)) == (usual, sent(killed))
+
+            stopped = stack.up()
+            until(lambda: count(stopped, "guess"))
+            assert (stack.stop(), stopped.status) == (1, "stopped")
+            assert resume(stopped).summary.items == usual
+
+            stack.set(SOCIOBUS_MODEL="needs-a-key")
+            refused = stack.to_the_end()
+            assert (refused.returncode, "needs a key in OPENAI_API_KEY" in refused.stdout) == (2, True)
+
+    def test_a_study_of_ones_own_runs_and_reports(self, tmp_path):
+        scenario, settings = ROOT / "examples/whispers.toml", {"people": 3, "rounds": 2}
+        with written(tmp_path, scenario, settings) as stack:
+            assert stack.to_the_end().returncode == 0
+            assert stack.latest.summary.items == run(scenario, settings, out=tmp_path / "local").summary.items
+            stack.compose("run", "--rm", "sociobus", "export", "runs/compose")
+
+    def test_ones_own_chats_and_agent_file(self, tmp_path):
+        (chats := tmp_path / "my chats.csv").write_text("sender,receiver,message\nAnn,Broker,Hello\n")
+        settings = {
+            "chats": str(chats),
+            "questions": [{"id": "q", "asker": "Ann", "question": FERRY["body"]["text"]}],
+            "history": "preload",
+            "seats.broker-agent.agent": f"{ROOT}/examples/knows_a_fact.py:Ferryman",
+        }
+        with written(tmp_path, "ask", settings) as stack:
+            chats.unlink()
+            assert (stack.to_the_end().returncode, "9:40" in stack.latest.summary.items[0]["answer"]) == (0, True)
+
+    def test_a_person_and_a_joiner_take_seats(self, tmp_path):
+        seats = {"seats.t1-p1.policy": "person", "seats.t1-p2.open": True, "games": 1, "max_attempts": 1}
+        with written(tmp_path, "guessing", ONE_TEAM | seats) as stack:
+            played = stack.up()
+            link, player = stack.printed(r"Link for t1-p1: (\S+)"), "sociobus.agents.guessing.player:Player"
+            stack.compose("run", "--detach", "--rm", "sociobus", "join", "runs/compose", "t1-p2", player)
+            until(lambda: fetch(link))
+            sitting = subprocess.run([ROOT / ".venv/bin/sociobus", "sit", link], input=b"yes\n7\n", timeout=90)
+            reach(played, "finished")
+            assert (sitting.returncode, played.summary.items[0]["guesses"][0][0]) == (0, 7)
