@@ -34,7 +34,6 @@ services:
       interval: 5s
       start_period: 5m
     environment:
-      SOCIOBUS_BROKER_HOST: broker
       SOCIOBUS_BROKER_PORT: ${SOCIOBUS_BROKER_PORT:-18830}
       SOCIOBUS_DASHBOARD_PORT: ${SOCIOBUS_DASHBOARD_PORT:-8765}
       SOCIOBUS_LOBBY_PORT: ${SOCIOBUS_LOBBY_PORT:-8766}

@@ -159,7 +159,7 @@ class TestSlow:
 
             stack.set(SOCIOBUS_MODEL="needs-a-key")
             refused = stack.to_the_end()
-            assert (refused.returncode, "needs a key in OPENAI_API_KEY" in refused.stdout) == (2, True)
+            assert (refused.returncode, "needs a key in OPENAI_API_KEY" in refused.stdout + refused.stderr) == (2, True)
 
     def test_a_study_of_ones_own_runs_and_reports(self, tmp_path):
         scenario, settings = ROOT / "examples/whispers.toml", {"people": 3, "rounds": 2}
@@ -174,7 +174,7 @@ class TestSlow:
             "chats": str(chats),
             "questions": [{"id": "q", "asker": "Ann", "question": FERRY["body"]["text"]}],
             "history": "preload",
-            "seats.broker-agent.agent": f"{ROOT}/examples/knows_a_fact.py:Ferryman",
+            "seats.ann-agent.agent": f"{ROOT}/examples/knows_a_fact.py:Ferryman",
         }
         with written(tmp_path, "ask", settings) as stack:
             chats.unlink()

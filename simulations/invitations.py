@@ -16,13 +16,12 @@ from ..broker.topics import NODE_ID, RESERVED_IDS, Topics
 from .errors import InputError, hint
 from .folder import BrokerInfo, Run
 
-HOST_VARIABLE = "SOCIOBUS_BROKER_HOST"
 _FOLDER = "invitations"
 
 
-def broker_host() -> str:
+def _broker_host() -> str:
     """The name under which this process reaches a run's broker. In a container that is not loopback."""
-    return os.environ.get(HOST_VARIABLE) or HOST
+    return os.environ.get("SOCIOBUS_BROKER_HOST") or HOST
 
 
 class Invitation(BaseModel):
@@ -31,7 +30,7 @@ class Invitation(BaseModel):
     observer: bool = False
     joins: bool = False
     """It will run an agent from a node's folder, and say when it is ready."""
-    host: str = Field(default_factory=broker_host)
+    host: str = Field(default_factory=_broker_host)
 
     def check(self, table: Permissions) -> None:
         """For a node that is new to the run."""

@@ -15,7 +15,7 @@ from ..broker.connection import Connected, Connection
 from ..broker.signals import HEARTBEAT, WILL, Status
 from ..broker.topics import LAUNCHER, Topics, parse
 from .folder import Run, RunInfo, Tail, Traced
-from .invitations import Desk, Invitation, broker_host, printed_login
+from .invitations import Desk, Invitation, printed_login
 from .processes import BROKER, Processes, Spawner
 from .scenario import KEY_VARIABLE, Scenario
 from .supervisor import Halt, Supervisor
@@ -72,7 +72,7 @@ class Launcher:
             self._roster = supervisor.roster
             self._desk = Desk(self._run, self._admit, self._admitted)
             supervisor.start_broker()
-            login = supervisor.table.login(LAUNCHER, broker_host(), self._info.broker.port)
+            login = supervisor.table.login(LAUNCHER, processes.broker_host, self._info.broker.port)
             async with Connection(login, [self._topics.status("+")]) as self._connection:
                 self._listening = asyncio.create_task(self._listen())
                 try:

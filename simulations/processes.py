@@ -10,13 +10,15 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from ..broker.backends import Backend
+from ..broker.backends import HOST, Backend
 
 BROKER = "the broker"  # no node id has a space
 
 
 class Spawner(Protocol):
     """Where a run's processes live: below the launcher, or in containers of their own."""
+
+    broker_host: str
 
     def __enter__(self) -> Self: ...
 
@@ -39,6 +41,8 @@ class Spawner(Protocol):
 
 class Processes:
     """`secrets` are environment variables that a process gets only when `start` is given them."""
+
+    broker_host = HOST
 
     def __init__(self, secrets: Collection[str]) -> None:
         self._keeper = subprocess.Popen(

@@ -16,10 +16,10 @@ from ...broker import Login, mosquitto, storage
 from ...broker.backends import Backend
 from ...broker.topics import RECORDER
 from ..folder import TRACE, Run
-from ..invitations import broker_host
 from ..processes import BROKER
 from ..study import MODEL_ROLE
 from .mailbox import KILLED, Mailbox, Order, files_in
+from .services import BROKER_SERVICE
 
 EVERY_ADDRESS = "0.0.0.0"
 _LOOPBACK_URL = re.compile(r"(?<=://)(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)(?=[:/]|$)")
@@ -29,6 +29,8 @@ _PATIENCE = 5.0
 
 class Containers:
     """`mailboxes` has one for each node, and for `BROKER`."""
+
+    broker_host = BROKER_SERVICE
 
     def __init__(self, run: Run, mailboxes: Mapping[str, Mailbox]) -> None:
         self._run, self._info, self._mailboxes = run, run.info, mailboxes
@@ -118,7 +120,7 @@ class Containers:
         briefing = Briefing.model_validate_json((source / BRIEFING).read_bytes())
         if briefing.role == MODEL_ROLE and (url := briefing.content["endpoint"]["base_url"]):
             briefing.content["endpoint"]["base_url"] = _LOOPBACK_URL.sub("host.docker.internal", url, count=1)
-        login = Login.model_validate_json((source / LOGIN).read_bytes()).model_copy(update={"host": broker_host()})
+        login = Login.model_validate_json((source / LOGIN).read_bytes()).model_copy(update={"host": BROKER_SERVICE})
         storage.replace(target / BRIEFING, briefing.model_dump_json(), mode=0o644)
         storage.replace(target / LOGIN, login.model_dump_json(), mode=0o644)
 

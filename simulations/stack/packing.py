@@ -87,7 +87,10 @@ def own_source() -> Files:
     needs = [need for need in about.get_all("Requires-Dist", list[str]()) if "extra ==" not in need]
     packages = [f"sociobus.{Path(name).parent.as_posix()}".replace("/", ".") for name in files if "__init__.py" in name]
     lines = [
-        "[project]",
+        "[build-system]",
+        'requires = ["setuptools>=69"]',
+        'build-backend = "setuptools.build_meta"',
+        "\n[project]",
         'name = "sociobus"',
         f"version = {json.dumps(about['Version'])}",
         f"dependencies = {json.dumps(needs, indent=4)}",

@@ -1,0 +1,130 @@
+"""Writing a stack, and the launcher's dealings with containers. No Docker is needed; .ci/compose uses a real one."""
+
+import json
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from live import sociobus, until
+
+from sociobus.simulations import InputError, compose, scenarios
+from sociobus.simulations.loading import load, resolve
+from sociobus.simulations.processes import BROKER, Processes
+from sociobus.simulations.stack.containers import Containers
+from sociobus.simulations.stack.mailbox import Mailbox, Order, Report
+from sociobus.simulations.stack.warden import Warden
+from sociobus.simulations.staging import stage
+
+ROOT = Path(__file__).parents[1]
+TWO = {"questions": [{"id": "q", "asker": "Ann", "question": "Where?"}]}
+
+
+def services(path):
+    return yaml.safe_load(path.read_text())["services"]
+
+
+@pytest.mark.parametrize("name", scenarios())
+def test_the_committed_stacks_are_what_compose_writes(name, tmp_path):
+    assert compose(name, out=tmp_path).read_text() == (ROOT / f"docker/{name}.yaml").read_text(), "docker/generate.py"
+    for file in ("docker/Dockerfile", f"docker/{name}/scenario.json", ".dockerignore", ".env.example"):
+        assert (tmp_path / file).read_text() == (ROOT / file).read_text(), "run docker/generate.py"
+    ours, written = (tomllib.loads((folder / "pyproject.toml").read_text()) for folder in (ROOT, tmp_path))
+    assert set(written["tool"]["setuptools"]["packages"]) == set(ours["tool"]["setuptools"]["packages"])
+    assert written["project"]["scripts"] == ours["project"]["scripts"]
+
+
+def test_a_node_mounts_only_its_own_volume_and_only_its_model_gets_a_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("THEIR_KEY", "sk-secret")
+    models = {"far": {"model": "far", "base_url": "https://models.example/v1", "api_key_env": "THEIR_KEY"}}
+    path = compose("ask", {"models": models}, model="far", out=tmp_path)
+    for name, service in services(path).items():
+        assert ("${THEIR_KEY:-}" in str(service)) == (name == "model-far")
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
+        if name not in ("simulation", "dashboard", "sociobus"):
+            assert (service["volumes"], service.get("user")) == ([f"{name}.box:/mailbox"], None)
+    assert not any(word in path.read_text() for word in ("sk-secret", "docker.sock", "OPENAI_API_KEY", str(ROOT)))
+
+
+def test_a_stack_carries_its_data_and_code_and_nothing_that_lay_beside_them(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "chats.csv").write_text("sender,receiver,message\nAnn,Broker,Hi\nAnn,No,Hi\nAnn,1,Hi\nAnn,_x,Hi\n")
+    (home / "mine.py").write_text("import facts\nfrom sociobus.agents import Agent\nclass Mine(Agent): ...\n")
+    for name in ("facts.py", "diary.py"):
+        (home / name).touch()
+    settings = TWO | {"chats": str(home / "chats.csv"), "seats.no.agent": f"{home}/mine.py:Mine", "seats.1.open": True}
+    path = compose("ask", settings, out=(out := tmp_path / "stack"), seed=7)
+    shutil.rmtree(home)
+    keys = json.loads((out / "docker/ask/scenario.json").read_text())
+    assert (keys["seed"], keys.pop("seats")["no"]) == (7, {"agent": "/opt/sociobus/code/1/mine.py:Mine"})
+    assert resolve(keys, {}, out / "docker/ask", "").chats.read_text().startswith("sender")
+    assert sorted(file.name for file in (out / "code/1").iterdir()) == ["facts.py", "mine.py"]
+    assert {"broker", "node.broker", "no", "node._x", "1-agent"} <= services(path).keys()
+    assert "1" not in services(path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"seats.t1-p1.command": [sys.executable]}, "cannot run a command"),
+        ({"judge_model": "any"}, "sociobus score"),
+        ({"lobby.listen": "0.0.0.0:8080"}, "127.0.0.1 only"),
+        ({"seats.t1-p1.agent": "troublemakers:Any"}, "FILE.py:Any"),
+        ({"teems": 1}, "Did you mean 'teams'"),
+    ],
+)
+def test_what_a_stack_cannot_do_is_refused_before_anything_is_written(settings, named, tmp_path):
+    with pytest.raises(InputError, match=named):
+        compose("guessing", settings, out=tmp_path / "stack")
+    assert not (tmp_path / "stack").exists()
+
+
+def test_the_command_writes_a_stack_and_never_over_one(tmp_path):
+    arguments = ["compose", "guessing", "--set=teams=1", "--pace=2", "--model=any", "--out", tmp_path]
+    assert sociobus(*arguments).returncode == 0
+    assert services(tmp_path / "compose.yaml")["simulation"]["environment"]["SOCIOBUS_PACE"] == "${SOCIOBUS_PACE:-2}"
+    again = sociobus(*arguments)
+    assert (again.returncode, again.stderr.count("\n"), "not empty" in again.stderr) == (2, 1, True)
+
+
+def test_a_warden_reports_exits_kills_and_its_own_restart(tmp_path):
+    mailbox, warden = Mailbox(tmp_path), Warden(tmp_path)
+
+    def obeyed(order, status):
+        mailbox.post(order)
+        until(lambda: warden.step(processes) or mailbox.report == Report(order.ticket, status=status), 20)
+
+    with Processes(()) as processes:
+        obeyed(Order("a", True, "one", "one", ["sh", "-c", "exit 3"]), 3)
+        obeyed(Order("b", True, "two", "two", ["sleep", "60"]), None)
+        assert not (tmp_path / "one").exists()
+        obeyed(Order("b", False), -9)
+        obeyed(order := Order("c", True, "two", "two", ["sleep", "60"]), None)
+        warden = Warden(tmp_path)
+        obeyed(order, -9)
+
+
+def test_what_a_node_wrote_comes_back_to_the_run_but_not_what_it_links_to(tmp_path):
+    run = stage(load("guessing", {"teams": 1}), tmp_path / "run", "mosquitto", 0)
+    login = {"run": run.info.id, "host": "", "port": 1, "username": "", "password": "", "client_id": ""}
+    (run.node("t1-p1") / "login.json").write_text(json.dumps(login))
+    (run.node("t1-p1") / "stale-wal").touch()
+    boxes = {name: Mailbox(Mailbox(tmp_path).folder(name)) for name in (BROKER, "recorder", "t1-p1")}
+    with Containers(run, boxes) as containers:
+        containers.start("t1-p1", run.node("t1-p1"))
+        inside = (box := boxes["t1-p1"]).path / box.order.folder
+        (inside / "journal.jsonl").write_text("{}\n")
+        (inside / "link").symlink_to(run.folder / "world.json")
+        (inside / "stale-wal").unlink()
+        assert containers.exits() == {}
+        box.post(Report(box.order.ticket, status=1))
+        assert containers.exits() == {"t1-p1": 1}
+    assert {path.name for path in run.node("t1-p1").iterdir()} == {
+        "briefing.json",
+        "journal.jsonl",
+        "log.txt",
+        "login.json",
+    }
+    assert box.order.run == ""
