@@ -63,6 +63,6 @@ class Catalogue:
             (self.gone if notice.peer.gone else self.joined).setdefault(notice.node, len(self.rows))
         topic, gist = message.topic.split("/", 2)[-1], self._observed.gist(message, _GIST)
         self._starts.append(self._end)
-        self.rows.append(
-            to_json([message.time, topic, message.kind, message.conversation, message.id, message.cause, gist])
-        )
+        row = [message.time, topic, message.kind, message.conversation, message.id, message.cause, gist]
+        # Node states are worked out from these bodies, which are small.
+        self.rows.append(to_json([*row, message.body] if topic.startswith(("control/", "status/")) else row))

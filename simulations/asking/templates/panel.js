@@ -5,7 +5,7 @@ export const title = "Plan and recursion";
 const ASKS = ["question", "request", "turn"];
 const REPLIES = ["answer", "findings", "failure"];
 const MOST_FACTS = 2;
-const [FOUND, PENDING, EMPTY] = ["#0b7a53", "#d98300", "#8a94a6"];
+const [FOUND, PENDING, EMPTY] = ["#0b7a53", "#d98300", "#5d6778"];
 
 // A guest may send any body under any kind.
 const list = (value) => (Array.isArray(value) ? value.filter(Boolean) : []);

@@ -19,7 +19,7 @@ export const roleColour = palette(["#e8962e", "#3b76d6", "#2a9d8f", "#b5609c", "
 });
 
 const talkColour = palette(
-  ["#0b7fab", "#a8660b", "#6b7688", "#c2307e", "#6d43d0", "#0b8457", "#d1490f", "#2450c4", "#6f7d0c"],
+  ["#0b7fab", "#a8660b", "#8f4f9f", "#c2307e", "#6d43d0", "#0b8457", "#d1490f", "#2450c4", "#6f7d0c"],
   { failure: "#c22f3d" },
 );
 

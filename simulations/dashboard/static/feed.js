@@ -109,7 +109,6 @@ export class Feed {
     const listed = this.#listed;
     const height = Math.min(listed.length * ROW, TALLEST);
     sheet.style.height = `${height}px`;
-    sheet.style.overflow = "clip";
     if (this.#pinned) pane.scrollTop = height;
     const top = (this.#scrolledTo = pane.scrollTop);
     const skipped = ((listed.length * ROW - height) * top) / Math.max(height - pane.clientHeight, 1);

@@ -84,7 +84,7 @@ export class Graph {
         if (scene.shows(node)) places.set(id, { node, group, x: group.x * zoom + x + aside, y: group.y * zoom + y });
       });
     }
-    const route = scene.chosen ? scene.chain(scene.chosen).map((link) => [link.from, link.to]) : this.route;
+    const route = [...this.route, ...scene.chain(scene.chosen).map((link) => [link.from, link.to])];
     this.#picture = { scene, places, radius, route, focus: this.#focus };
     paintNetwork(this.#blank(this.pens[0]), this.#picture);
     this.#trafficIsStale = true;

@@ -97,6 +97,15 @@ function level(groups) {
   for (const g of groups) g.unit = [(g.x - left) / (right - left), 0.5 + (g.y - (top + bottom) / 2) / tall];
 }
 
+/** Moves each group most of the way to its rank, or a few outliers would squeeze a crowd into the middle. */
+function spread(groups) {
+  for (const axis of [0, 1]) {
+    groups.toSorted((one, other) => one.unit[axis] - other.unit[axis]).forEach(({ unit }, rank) => {
+      unit[axis] = 0.15 * unit[axis] + (0.85 * rank) / (groups.length - 1);
+    });
+  }
+}
+
 function shape(groups) {
   const hub = groups.find((group) => group.links.size === groups.length - 1);
   if (groups.length === 1) groups[0].unit = [0.5, 0.5];
@@ -104,6 +113,7 @@ function shape(groups) {
   else {
     relax(groups);
     level(groups);
+    if (groups.length > 40) spread(groups);
   }
 }
 
@@ -188,7 +198,7 @@ export class Layout {
       for (const group of cell.component) {
         [group.x, group.y] = [inner.left + group.unit[0] * inner.width, inner.top + group.unit[1] * inner.height];
       }
-      if (cell.component.length > 13) separate(cell.component, inner, this.radius * 8.5, this.radius * 6);
+      if (cell.component.length > 13) separate(cell.component, inner, this.radius * 10.5, this.radius * 7);
     }
     apart.forEach((group, place) => ([group.x, group.y] = [60, (box.height * (place + 1)) / (apart.length + 1)]));
   }

@@ -4,6 +4,7 @@ import { INK, QUIET, STATE_COLOURS, kindColour, roleColour } from "./colours.js"
 
 const FONT = '-apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 const MOST_CAPTIONS = 5;
+const CROWD = 80;
 
 function line(pen, from, to) {
   pen.moveTo(from.x, from.y);
@@ -24,6 +25,9 @@ function disc(pen, { x, y }, radius, colour) {
   pen.fill();
 }
 
+const squares = (places, radius) =>
+  [...places.values()].map(({ x, y }) => ({ x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius }));
+
 /** Takes the space for a label unless something is already there. */
 function claim(taken, x, y, width, height) {
   const free = taken.every((box) => x > box.x + box.width || box.x > x + width || y > box.y + box.height || box.y > y + height);
@@ -37,16 +41,16 @@ function paintEdges(pen, { scene, places, radius, focus }) {
     const key = from < to ? `${from} ${to}` : `${to} ${from}`;
     if (channel === "in") used.set(key, (used.get(key) ?? 0) + count);
   }
-  const crowded = places.size > 80;
+  const crowded = places.size > CROWD && scene.seesAll; // then idle edges would hide the busy ones
   for (const [id, place] of places) {
     for (const other of place.node.neighbours) {
       const [end, count] = [places.get(other), used.get(`${id} ${other}`) ?? 0];
       if (other < id || !end || !(scene.seesAll || scene.viewer === id || scene.viewer === other)) continue;
       const focused = focus === id || focus === other;
       const knowsAll = [place, end].some(({ group, node }) => group.apart && node.role !== "guest");
-      if (knowsAll && !count && !focused) continue;
+      if ((knowsAll || crowded) && !count && !focused) continue;
       const colour = place.node.role === end.node.role ? roleColour(end.node.role) : QUIET;
-      pen.globalAlpha = focused ? 0.9 : (count && !knowsAll ? 0.36 : 0.2) * (crowded ? 0.55 : 1);
+      pen.globalAlpha = focused ? 0.9 : (count && !knowsAll ? 0.5 : 0.3) * (crowded ? 0.3 : 1);
       const width = crowded ? 1 : 1 + Math.min(Math.log2(1 + count) / 3, radius / 6);
       stroke(pen, colour, width, () => line(pen, place, end));
     }
@@ -62,7 +66,7 @@ function paintRoute(pen, { places, radius, route }) {
       { x: point.x - Math.cos(angle + turn) * length, y: point.y - Math.sin(angle + turn) * length }
     );
     const tip = back(to, 0, radius * 1.5 + 2);
-    stroke(pen, colour ?? INK, Math.max(radius / 6, 1.8), () => {
+    stroke(pen, colour ?? INK, Math.max(radius / 6, 2), () => {
       line(pen, from, tip);
       for (const turn of [-0.45, 0.45]) line(pen, tip, back(tip, turn, 5 + radius / 2.5));
     });
@@ -82,17 +86,16 @@ function paintNode(pen, place, radius, state, marked) {
 }
 
 /** Where names would overlap, those on the route win, and then the best connected. */
-function paintNames(pen, { scene, places, radius, route, focus }, groups) {
-  const involved = new Set([focus, scene.viewer, ...route.flatMap(([one, other]) => [one, other])]);
+function paintNames(pen, { places, radius }, groups, involved) {
   const matters = (members) => members.some(({ node }) => involved.has(node.id));
   const rank = (members) => matters(members) * 1e6 + members[0].node.neighbours.size;
   const size = Math.min(Math.max(radius, 10.5), 15);
-  const taken = [...places.values()].map(({ x, y }) => ({ x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius }));
+  const taken = squares(places, radius);
   Object.assign(pen, { textAlign: "center", textBaseline: "top", lineJoin: "round", lineWidth: 3, strokeStyle: "white" });
   for (const members of groups.toSorted((a, b) => rank(b) - rank(a))) {
     const { id } = members[0].node;
     const name = id.length > 16 ? `${id.slice(0, 15)}…` : id;
-    const strong = matters(members) || places.size <= 80 || members[0].group.links.size > 15;
+    const strong = matters(members) || places.size <= CROWD || members[0].group.links.size > 15;
     pen.font = `${strong ? 600 : 400} ${size}px ${FONT}`;
     const [x, width] = [(members[0].x + members.at(-1).x) / 2, pen.measureText(name).width];
     const gap = radius * 1.35 + 3;
@@ -105,21 +108,32 @@ function paintNames(pen, { scene, places, radius, route, focus }, groups) {
 }
 
 export function paintNetwork(pen, picture) {
-  const { scene, places, radius, focus } = picture;
+  const { scene, places, radius, route, focus } = picture;
+  const involved = new Set([focus, scene.viewer, ...route.flatMap(([one, other]) => [one, other])]);
   const groups = [...Map.groupBy(places.values(), (place) => place.group).values()];
   paintEdges(pen, picture);
   for (const [one, other] of groups) if (other) stroke(pen, "#e3e8f0", radius * 2.7 + 1, () => line(pen, one, other));
   paintRoute(pen, picture);
-  for (const [id, place] of places) paintNode(pen, place, radius, scene.stateOf(place.node), id === scene.viewer || id === focus);
-  paintNames(pen, picture, groups);
+  for (const [id, place] of places) {
+    const state = scene.stateOf(place.node);
+    const isBystander = places.size > CROWD && route.length > 0 && !involved.has(id) && !STATE_COLOURS.has(state);
+    pen.globalAlpha = isBystander ? 0.45 : 1;
+    paintNode(pen, place, radius, state, id === scene.viewer || id === focus);
+  }
+  pen.globalAlpha = 1;
+  paintNames(pen, picture, groups, involved);
 }
 
 function paintCaption(pen, taken, at, message) {
   const said = `${message.kind}  ${message.gist}`;
   const text = said.length > 46 ? `${said.slice(0, 45)}…` : said.trim();
   const width = pen.measureText(text).width + 14;
-  const [x, y] = [Math.min(Math.max(at.x - width / 2, 4), pen.canvas.clientWidth - width - 4), Math.max(at.y - 38, 2)];
-  if (!claim(taken, x, y, width, 22)) return;
+  const spots = [[-width / 2, -36], [-width / 2, 14], [14, -11], [-width - 14, -11], [-width, -36], [0, -36]];
+  const spot = spots
+    .map(([dx, dy]) => [Math.min(Math.max(at.x + dx, 4), pen.canvas.clientWidth - width - 4), Math.max(at.y + dy, 2)])
+    .find(([left, top]) => claim(taken, left, top, width, 22));
+  if (!spot) return;
+  const [x, y] = spot;
   pen.beginPath();
   pen.roundRect(x, y, width, 22, 6);
   pen.fillStyle = kindColour(message);
@@ -130,7 +144,7 @@ function paintCaption(pen, taken, at, message) {
 
 /** A message on an edge is a moving diamond. A note in a log is a ripple around its writer. */
 export function paintTraffic(pen, { places, radius }, flights) {
-  const size = Math.max(radius * 0.5, 4.5);
+  const size = Math.max(radius * 0.5, 5.5);
   const moving = [];
   for (const { message, progress } of flights) {
     const [from, to, colour] = [places.get(message.from), places.get(message.to), kindColour(message)];
@@ -159,6 +173,7 @@ export function paintTraffic(pen, { places, radius }, flights) {
     moving.push([at, message]);
   }
   Object.assign(pen, { globalAlpha: 1, font: `13px ${FONT}`, textAlign: "left", textBaseline: "middle" });
-  const taken = [];
-  if (moving.length <= MOST_CAPTIONS) for (const [at, message] of moving) paintCaption(pen, taken, at, message);
+  if (moving.length > MOST_CAPTIONS || places.size > CROWD) return;
+  const taken = squares(places, radius);
+  for (const [at, message] of moving) paintCaption(pen, taken, at, message);
 }

@@ -1,10 +1,6 @@
 // The run up to one moment, as one node or an onlooker knows it. Every pane draws from this and nothing else.
 
 const RATE_SECONDS = 3;
-// A Map, like every table here that is looked up by a name from the run: a node may be called "constructor".
-const AFTER = new Map(Object.entries({
-  start: "working", stop: "stopped", done: "ready", lost: "down", waiting: "waiting", halted: "halted",
-}));
 
 function file(index, key, message) {
   if (!index.has(key)) index.set(key, []);
@@ -66,12 +62,15 @@ export class Scene {
 
   stateOf(node) {
     if (node.gone !== null && node.gone < this.cursor) return "gone";
-    if (node.invited && !this.#states.has(node.id)) return "ready";
-    return this.seesAll || node.id === this.viewer ? (this.#states.get(node.id) ?? "starting") : "ready";
+    const life = this.#lives.get(node.id);
+    if (!life) return node.invited || !(this.seesAll || node.id === this.viewer) ? "ready" : "starting";
+    if (life.stopped) return "stopped";
+    if (life.lost) return "down";
+    return life.alert ?? (life.started > life.done ? "working" : "ready");
   }
 
   restartsOf(node) {
-    return Math.max((this.#connections.get(node.id) ?? 0) - 1, 0);
+    return Math.max((this.#lives.get(node.id)?.connections ?? 0) - 1, 0);
   }
 
   /** From the earliest cause that the viewer knows to the message itself. */
@@ -92,15 +91,13 @@ export class Scene {
     return rates;
   }
 
-  #states;
-  #agendas;
-  #connections;
+  #lives;
 
   #clear() {
     this.cursor = 0;
     this.seen = [];
     [this.byKind, this.byRoot, this.counts] = [new Map(), new Map(), new Map()];
-    [this.#states, this.#agendas, this.#connections] = [new Map(), new Map(), new Map()];
+    this.#lives = new Map();
     this.version++;
   }
 
@@ -117,12 +114,18 @@ export class Scene {
     }
   }
 
-  #signal(node, { kind, gist }) {
-    if (kind === "ready") this.#connections.set(node, (this.#connections.get(node) ?? 0) + 1);
-    if (kind === "start" || kind === "done") this.#agendas.set(node, AFTER.get(kind));
-    // The status that ends a wait has the same kind as the one that began it, but no reason.
-    const carriesOn = kind === "ready" || (kind === "waiting" && !gist.includes("waiting:"));
-    const state = carriesOn ? (this.#agendas.get(node) ?? "ready") : AFTER.get(kind);
-    if (state && !(state === "down" && this.#states.get(node) === "stopped")) this.#states.set(node, state);
+  /** Phases are counted, because the launcher may repeat a `start` after the node is done. */
+  #signal(node, { kind, topic, signal }) {
+    if (!this.#lives.has(node)) this.#lives.set(node, { started: 0, done: 0, connections: 0 });
+    const life = this.#lives.get(node);
+    if (topic.channel === "control") {
+      if (kind === "start") life.started = Math.max(life.started, signal.number);
+      life.stopped ||= kind === "stop";
+      return;
+    }
+    if (kind === "ready") [life.connections, life.stopped] = [life.connections + 1, false];
+    life.lost = kind === "lost";
+    life.done = Math.max(life.done, signal.done ?? 0);
+    life.alert = ["halted", "waiting"].find((state) => signal[state]);
   }
 }

@@ -3,6 +3,9 @@
 import { byId, figure, html, setText } from "./elements.js";
 
 const CHANNELS = ["in", "log", "control", "status"];
+const { compare } = new Intl.Collator("en", { numeric: true });
+const byName = (one, other) => compare(one.level, other.level);
+const byChannel = (one, other) => CHANNELS.indexOf(one.level) - CHANNELS.indexOf(other.level);
 
 export class Topics {
   #open = new Set(["", "in"]);
@@ -30,7 +33,7 @@ export class Topics {
     const rows = [];
     const list = (branch, depth) => {
       rows.push(this.#row(branch, depth, root.rate));
-      const order = depth ? (a, b) => (a.level < b.level ? -1 : 1) : (a, b) => CHANNELS.indexOf(a.level) - CHANNELS.indexOf(b.level);
+      const order = depth ? byName : byChannel;
       for (const child of [...branch.children.values()].sort(order)) list(child, depth + 1);
     };
     list(root, 0);

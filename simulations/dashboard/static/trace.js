@@ -22,12 +22,12 @@ export class Trace {
     }
   }
 
-  add([time, path, kind, conversation, id, causeId, gist]) {
+  add([time, path, kind, conversation, id, causeId, gist, signal]) {
     const topic = this.#topic(path);
     const { from, to } = topic;
     const root = (conversation ?? "").split("/", 1)[0];
     const number = this.messages.length;
-    const message = { number, time, topic, from, to, kind, conversation, root, id, causeId, gist, cause: undefined };
+    const message = { number, time, topic, from, to, kind, conversation, root, id, causeId, gist, signal, cause: null };
     this.causeOf(message);
     this.messages.push(message);
     if (topic.channel !== "in") return;

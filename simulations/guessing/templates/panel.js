@@ -38,6 +38,12 @@ async function gameOf(view, referee, root) {
   return { root, over, attempts };
 }
 
+/** A game that has just begun has nothing to show, so the one before it stays until the first sum. */
+async function latestOf(view, { referee, games }) {
+  const game = await gameOf(view, referee, games.at(-1));
+  return game.attempts.length || games.length < 2 ? game : gameOf(view, referee, games.at(-2));
+}
+
 function standing({ attempts, over }) {
   if (attempts.at(-1)?.verdict === "right") return { label: `solved in ${attempts.length}`, tone: "good" };
   return over ? { label: "not solved", tone: "bad" } : { label: `attempt ${attempts.length + 1}`, tone: "warn" };
@@ -114,10 +120,11 @@ export async function draw(view) {
   if (!teams.length) return html("p", { class: "quiet" }, "No game yet.");
   const team = teams.find(({ games }) => games.includes(view.chosen?.root))
     ?? teams.find(({ referee }) => referee === state.referee) ?? teams[0];
-  const root = [view.chosen?.root, state.root, team.games.at(-1)].find((wanted) => team.games.includes(wanted));
+  const root = [view.chosen?.root, state.root].find((wanted) => team.games.includes(wanted));
   const tiled = teams.length > 1 ? teams.slice(0, MOST_TILES) : [];
   const [game, ...latest] = await Promise.all([
-    gameOf(view, team.referee, root), ...tiled.map(({ referee, games }) => gameOf(view, referee, games.at(-1))),
+    root ? gameOf(view, team.referee, root) : latestOf(view, team),
+    ...tiled.map((other) => latestOf(view, other)),
   ]);
   const last = game.attempts.at(-1);
   const tile = ({ referee }, at) => html(
