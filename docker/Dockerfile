@@ -8,10 +8,8 @@ RUN apt-get update -qq \
 ENV HOME=/tmp PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 
 # The libraries first, so that a change to the code does not install them again.
-COPY pyproject.toml /opt/sociobus/
-RUN python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
-      </opt/sociobus/pyproject.toml >/tmp/requirements.txt \
- && pip install --quiet --requirement /tmp/requirements.txt
+COPY docker/requirements.txt /opt/
+RUN pip install --quiet --requirement /opt/requirements.txt
 
 COPY . /opt/sociobus
 RUN chmod -R a+rX /opt/sociobus && pip install --quiet --no-deps /opt/sociobus

@@ -29,7 +29,8 @@ def services(path):
 @pytest.mark.parametrize("name", scenarios())
 def test_the_committed_stacks_are_what_compose_writes(name, tmp_path):
     assert compose(name, out=tmp_path).read_text() == (ROOT / f"docker/{name}.yaml").read_text(), "docker/generate.py"
-    for file in ("docker/Dockerfile", f"docker/{name}/scenario.json", ".dockerignore", ".env.example"):
+    under_docker = [f"docker/{file}" for file in ("Dockerfile", "requirements.txt", f"{name}/scenario.json")]
+    for file in (*under_docker, ".dockerignore", ".env.example"):
         assert (tmp_path / file).read_text() == (ROOT / file).read_text(), "run docker/generate.py"
     ours, written = (tomllib.loads((folder / "pyproject.toml").read_text()) for folder in (ROOT, tmp_path))
     assert set(written["tool"]["setuptools"]["packages"]) == set(ours["tool"]["setuptools"]["packages"])

@@ -12,7 +12,7 @@ from ...broker.topics import NodeIds
 from ..errors import InputError
 from ..loading import load
 from ..scenario import KEY_VARIABLE, Scenario
-from .packing import Files, Packer, own_source
+from .packing import Files, Packer, own_source, requirements
 from .services import SPARE_MODEL, cast_of, hosted
 
 PACE = 0.5
@@ -73,4 +73,5 @@ def stack_files(scenario: Scenario, pace: float) -> Files:
         key_variables=sorted(set(filter(None, keys.values()))),
         takes_model=not scenario.model,
     )
-    return {"compose.yaml": text, **packer.files, **{name: _TEMPLATES / source for name, source in _COPIED.items()}}
+    copied: Files = {name: _TEMPLATES / source for name, source in _COPIED.items()}
+    return {"compose.yaml": text, "docker/requirements.txt": requirements(), **packer.files, **copied}

@@ -1,8 +1,9 @@
 """Gathers what a stack needs away from this machine: the scenario's data, the user's code, and sociobus itself."""
 
 import json
+import re
 from collections.abc import Mapping
-from importlib.metadata import metadata
+from importlib.metadata import requires, version
 from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any, cast
@@ -75,6 +76,17 @@ class Packer:
         return place
 
 
+def requirements() -> str:
+    """Spelt in one way, whichever setuptools wrote the metadata, so that all stacks share the image's slowest layer."""
+    lines: list[str] = []
+    for need in requires("sociobus") or ():
+        wanted, semicolon, marker = need.partition(";")
+        name, *bounds = re.split(r",|(?<![<>=!~,])(?=[<>=!~])", wanted.strip())
+        if "extra ==" not in marker:
+            lines.append(f"{name}{','.join(sorted(bounds, reverse=True))}{semicolon}{marker}\n")
+    return "".join(sorted(lines))
+
+
 def own_source() -> Files:
     """This very sociobus, laid out as in its repository, so that the image needs neither that nor a release."""
     files: Files = {
@@ -83,8 +95,6 @@ def own_source() -> Files:
         for path in sorted(folder.rglob("*"))
         if path.is_file() and "__pycache__" not in path.parts
     }
-    about = metadata("sociobus")
-    needs = [need for need in about.get_all("Requires-Dist", list[str]()) if "extra ==" not in need]
     packages = [f"sociobus.{Path(name).parent.as_posix()}".replace("/", ".") for name in files if "__init__.py" in name]
     lines = [
         "[build-system]",
@@ -92,8 +102,7 @@ def own_source() -> Files:
         'build-backend = "setuptools.build_meta"',
         "\n[project]",
         'name = "sociobus"',
-        f"version = {json.dumps(about['Version'])}",
-        f"dependencies = {json.dumps(needs, indent=4)}",
+        f"version = {json.dumps(version('sociobus'))}",
         'scripts = {sociobus = "sociobus.simulations.cli:main"}',
         "\n[tool.setuptools]",
         f"packages = {json.dumps(packages, indent=4)}",
