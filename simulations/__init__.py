@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .reporting import report, score
     from .scenario import Scenario
     from .sitting import sit
+    from .stack.composing import compose
     from .study import Cast, Observation, Page, Scores, Study, Table
     from .sweeping import sweep
 
@@ -29,6 +30,7 @@ __all__ = [
     "Study",
     "Table",
     "ask",
+    "compose",
     "export",
     "invite",
     "join",
@@ -54,6 +56,7 @@ _HOMES = {
     "reporting": "report score",
     "scenario": "Scenario",
     "sitting": "sit",
+    "stack.composing": "compose",
     "study": "Cast Observation Page Scores Study Table",
     "sweeping": "sweep",
 }
