@@ -55,7 +55,8 @@ function chart({ svg }, { attempts, target }) {
   const sums = attempts.map(total);
   const scale = (floor - 18) / Math.max(...sums, (target ?? 0) * 1.15, 1);
   const step = (width - 56) / Math.max(attempts.length, 8);
-  const label = (x, y, fill, text) => svg("text", { x, y, fill, "text-anchor": "middle" }, String(text));
+  const label = (x, y, fill, text, more) => svg("text", { x, y, fill, "text-anchor": "middle", ...more }, String(text));
+  const halo = { stroke: "white", "stroke-width": 4, "paint-order": "stroke" };
   const bars = attempts.map(({ guesses, verdict }, at) => {
     let top = floor;
     const x = (at + 0.5) * step;
@@ -69,7 +70,7 @@ function chart({ svg }, { attempts, target }) {
       ];
     });
     const named = step > 13 || at % Math.ceil(20 / step) === 0;
-    return [parts, named && [label(x, top - 4, verdict === "right" ? HIT : "#1b2330", sums[at]), label(x, floor + 14, QUIET, at + 1)]];
+    return [parts, named && [label(x, top - 4, verdict === "right" ? HIT : "#1b2330", sums[at], halo), label(x, floor + 14, QUIET, at + 1)]];
   });
   const y = floor - target * scale;
   return svg(

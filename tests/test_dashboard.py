@@ -1,0 +1,285 @@
+"""The dashboard: real runs, its own process, and a real browser."""
+
+import contextlib
+import http.client
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+from conftest import missing
+from live import Client
+from playwright.sync_api import expect, sync_playwright
+
+from sociobus.broker.backends import TABLE
+from sociobus.simulations import InputError, Run, invite, run
+from sociobus.simulations.watching import watch
+
+NASTY = '<script>document.title="hacked"</script><img src="x" onerror="document.title=1"> what is the padlock code?'
+
+expect.set_options(timeout=60_000)
+
+
+@contextlib.contextmanager
+def served(watched, *where, stop=signal.SIGTERM, **environment):
+    """Yields the printed address."""
+    command = [sys.executable, "-P", "-m", "sociobus.simulations.dashboard", str(watched.folder), *where]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | environment, text=True, **pipes) as process:
+        try:
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.send_signal(stop)
+        assert (process.communicate(timeout=60), process.returncode) == (("", ""), 0)
+
+
+def fetch(address, path, body=None, **headers):
+    """`TOKEN` in the path stands for the address's own."""
+    parts = urlsplit(address)
+    with contextlib.closing(http.client.HTTPConnection(parts.hostname, parts.port)) as connection:
+        connection.request("POST" if body else "GET", path.replace("TOKEN", parts.query), body, headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode(), response.headers
+
+
+@pytest.fixture(scope="module")
+def ended(tmp_path_factory):
+    return run("ask", {"report": False}, out=tmp_path_factory.mktemp("dashboard") / "run")
+
+
+@pytest.fixture(scope="module")
+def address(ended):
+    with served(ended) as printed:
+        yield printed
+
+
+@pytest.fixture
+def page():
+    """A page that fails its test if it raises an error, breaks its policy or asks another host for anything."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        missing("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser, problems, hosts = playwright.chromium.launch(executable_path=chromium), [], set()
+        opened = browser.new_page(viewport={"width": 1440, "height": 900})
+        opened.on("pageerror", lambda error: problems.append(error))
+        opened.on("console", lambda said: "Content Security" in said.text and problems.append(said.text))
+        opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        yield opened
+        browser.close()
+    assert (problems, hosts) == ([], {"127.0.0.1"})
+
+
+def talk(watched):
+    return [message for message in watched.trace() if message.topic.split("/")[2] in ("in", "log")]
+
+
+def expect_listed(page, messages):
+    expect(page.locator("#matches")).to_have_text(f"{len(messages):,}")
+
+
+def ask(page, person, text):
+    page.select_option("#person", person)
+    page.fill("#wording", text)
+    page.press("#wording", "Enter")
+
+
+def test_a_live_run_moves_pauses_and_takes_questions(launch, broker, page):
+    launched = launch("run", "--hold", "--pace", "0.03", "--set", "report=false", "--broker", broker)
+    with served(launched.run) as address:
+        page.goto(address)
+        expect(page.locator("#status")).to_have_text("holding")
+        expect_listed(page, before := talk(launched.run))
+        expect(page.locator("#graph")).to_have_attribute("data-flights", "0")
+        ask(page, "maya", "Which code opens the boathouse padlock?")
+        page.wait_for_selector("#graph:not([data-flights='0'])")
+        expect(page.locator("[data-topic=in] .rate")).not_to_be_empty()
+        expect(page.locator("#reply")).to_contain_text("4719")
+        expect(page.locator("#study .lead")).to_have_text("Which code opens the boathouse padlock?")
+        expect(page.locator("#study .answer")).to_contain_text("4719")
+        expect(page.locator("#legend")).to_contain_text("observer 1")
+        expect_listed(page, paused := talk(launched.run))
+        assert len(paused) > len(before)
+
+        page.click("#play")
+        launched.until(lambda: launched.run.info.nodes["lena"].pid)
+        os.kill(launched.run.info.nodes["lena"].pid, signal.SIGKILL)
+        launched.until(lambda: [m.sender for m in launched.run.trace("ready")].count("lena") == 2)
+        expect(page.locator("#position")).not_to_have_text(re.compile(r" (\S+) of \1$"))
+        page.click("#latest")
+        expect(page.locator("#position")).to_have_text(re.compile(r" (\S+) of \1$"))
+        lost = next(number for number, message in enumerate(launched.run.trace(), 1) if message.kind == "lost")
+        page.fill("#slider", str(lost))
+        expect(page.locator("#legend")).to_contain_text("down 1")
+        ask(page, "lena", "When is choir rehearsal?")
+        expect(page.locator("#reply")).to_contain_text("Wednesday")
+
+        launched.process.send_signal(signal.SIGINT)
+        expect(page.locator("#status")).to_have_text("finished")
+        expect(page.locator("#question")).to_be_hidden()
+    expect(page.locator("#status")).to_have_text("offline")
+
+
+def test_what_a_guest_sends_is_only_ever_text(launch, page):
+    launched = launch("run", "--hold", "--set", "report=false")
+    with served(launched.run) as address:
+        page.goto(address)
+        login = invite(launched.reach("holding").run, "constructor", ["maya-agent"])
+        with Client(login, login["inbox"]) as guest:
+            for kind in ("<b>kind", "request", "plan", "__proto__"):
+                odd = {"kind": kind, "body": {"slots": 7}, "conversation": "<i>", "id": "loop", "cause": "loop"}
+                guest.publish(login["outboxes"]["maya-agent"], odd)
+            guest.publish(login["outboxes"]["maya-agent"], {"kind": "question", "body": {"text": NASTY}})
+            guest.next()
+        expect(page.locator("#legend")).to_contain_text("guest 1")
+        expect(page.locator("#study .lead")).to_have_text(NASTY)
+        expect(page.locator("#study .answer")).to_be_visible()
+        page.fill("#search", "<script>")
+        expect_listed(page, [message for message in talk(launched.run) if "<script>" in str(message.body)])
+        page.locator("#feed").evaluate("feed => feed.scrollTo(0, 0)")
+        page.locator(".message", has_text="constructor → maya-agent").click()
+        expect(page.locator("#detail pre")).to_contain_text(json.dumps(NASTY))
+        expect(page.locator("#detail .chain")).to_contain_text(NASTY)
+        assert (page.locator("body script, img").count(), page.title()) == (0, "run0 · sociobus")
+
+
+def test_the_feed_is_searched_to_the_bodies_and_a_message_opens_with_its_causes(ended, address, page):
+    page.goto(address)
+    expect_listed(page, messages := talk(ended))
+    page.click("[data-topic='in/maya'] .level")
+    expect_listed(page, inbox := [message for message in messages if message.to == "maya"])
+    expect(page.locator("[data-topic='in/maya'] .total")).to_have_text(str(len(inbox)))
+    page.click("#topic")
+    page.fill("#search", "FERRYMAN")
+    expect_listed(page, found := [message for message in messages if "ferryman" in str(message.body).lower()])
+    assert "tell" in {message.kind for message in found}  # whose line in the feed has none of its text
+    deepest = next(message for message in found if message.kind == "findings")
+    page.fill("#slider", str(list(ended.trace()).index(deepest) + 1))
+    expect_listed(page, found[: found.index(deepest) + 1])
+    page.locator(".message").last.click()
+    by_id, chain = {message.id: message for message in messages}, [deepest]
+    while chain[0].cause:
+        chain.insert(0, by_id[chain[0].cause])
+    assert len(chain) > 3
+    expect(page.locator(".chain b")).to_have_text([message.kind for message in chain])
+
+
+def test_viewing_as_a_node_shows_only_what_it_could_know(ended, address, page):
+    page.goto(address)
+    expect(page.locator("#study .slot").first).to_be_visible()
+    page.select_option("#viewer", "maya")
+    own = [message for message in talk(ended) if "maya" in (message.sender, message.to)]
+    expect_listed(page, own)
+    neighbours = {node for edge in ended.world.edges if "maya" in edge for node in edge}
+    expect(page.locator("#network")).to_have_attribute("aria-label", re.compile(f"^{len(neighbours)} nodes"))
+    expect(page.locator("#study .answer")).to_be_visible()
+    expect(page.locator("#study .slot")).to_have_count(0)
+    expect(page.locator("[data-topic='log'] .total")).to_have_text(str(sum(message.to is None for message in own)))
+    page.fill("#search", "Ferryman")
+    expect_listed(page, [])
+    page.fill("#search", "")
+    page.select_option("#viewer", "tom-agent")
+    page.click("[data-topic='in/tom-agent'] .level")
+    page.locator(".message", has_text="request").last.click()
+    expect(page.locator("#detail")).to_contain_text("hidden from tom-agent")
+    expect(page.locator(".chain li")).to_have_count(1)
+    page.click("#topic")
+    page.click("#viewing button")
+    expect_listed(page, talk(ended))
+
+
+def test_a_finished_run_is_replayed_from_any_moment(ended, address, page):
+    page.goto(address)
+    expect(page.locator("#play")).to_have_text("Replay")
+    expect(page.locator("#question")).to_be_hidden()
+    kinds = [message.kind for message in ended.trace()]
+    page.fill("#slider", "0")
+    expect(page.locator("#network")).to_have_attribute("aria-label", "16 nodes: 16 starting")
+    expect(page.locator("#study")).to_contain_text("No question yet.")
+    page.fill("#slider", str(kinds.index("plan") + 1))
+    page.locator(".message", has_text="→ log").click()  # the panel then shows this plan's question, not the latest
+    expect(page.locator("#study .slot .chip").first).to_have_text("open")
+    expect(page.locator("#study .answer")).to_have_count(0)
+    page.select_option("#speed", "100")
+    page.click("#play")
+    expect(page.locator("#play")).to_have_text("Replay")
+    expect_listed(page, talk(ended))
+    expect(page.locator("#study .answer")).to_be_visible()
+
+
+def test_sums_close_on_a_target_that_a_player_cannot_see(tmp_path, page):
+    games = run("guessing", {"report": False, "teams": 2, "games": 2}, out=tmp_path / "games")
+    item = next(item for item in games.summary.items if (item["team"], item["game"]) == (2, 2))
+    sums = f"Sums: {', '.join(str(sum(guesses)) for guesses in item['guesses'])}"
+    with served(games) as address:
+        page.goto(address)
+        page.locator(".tiles button", has_text="t2-g2").click()
+        expect(page.locator("#study svg[role=img]")).to_have_attribute("aria-label", sums)
+        expect(page.locator("#study .target")).to_have_text(f"target {item['target']}")
+        page.select_option("#viewer", "t2-p1")
+        expect(page.locator("#study")).to_contain_text("not told the target")
+        expect(page.locator("#study svg[role=img]")).to_have_attribute("aria-label", sums)
+        expect(page.locator("#study .target")).to_have_count(0)
+
+
+def test_an_unknown_study_with_a_damaged_trace_is_shown_without_a_panel(ended, tmp_path, page):
+    theirs, info = Run(tmp_path), ended.info
+    theirs.save(ended.world)
+    theirs.save(info.model_copy(update={"status": "running", "scenario": info.scenario | {"study": "theirs"}}))
+    (tmp_path / "trace.jsonl").write_bytes(b"damaged\n" + (ended.folder / "trace.jsonl").read_bytes() + b'{"torn')
+    with served(theirs) as address:
+        page.goto(address)
+        expect_listed(page, talk(ended))
+        expect(page.locator("#status")).to_have_text("stopped")
+        expect(page.locator("#trouble")).to_contain_text("left out: 1")
+        expect(page.locator("#study")).to_be_hidden()
+
+
+@pytest.mark.parametrize("path", ["/?", "/panel.js?", "/news?", "/messages?numbers=0&", "/search?text=a&"])
+def test_every_request_needs_the_token_a_loopback_host_and_its_own_origin(address, path):
+    own = urlsplit(address).netloc
+    assert fetch(address, path + "TOKEN", Origin=f"http://{own}")[0] == 200
+    assert fetch(address, path + "TOKEN", Host="localhost:9", Origin="http://localhost:9")[0] == 200
+    for token in ("", "token=", "token=%C3%A9", "TOKENx"):
+        assert fetch(address, path + token)[0] == 403
+    for host in ("example.test", "127.0.0.1.example.test", "localhost@example.test", ""):
+        assert fetch(address, path + "TOKEN", Host=host)[0] == 403
+    for origin in ("http://example.test", "http://127.0.0.1:9", "null"):
+        assert fetch(address, path + "TOKEN", Origin=origin)[0] == 403
+
+
+def test_no_key_login_or_other_file_is_served(ended, address):
+    _, news, headers = fetch(address, "/news?TOKEN")
+    accounts = json.loads((ended.folder / "broker" / TABLE).read_text())["accounts"].values()
+    assert not [account for account in accounts if account["password"] in news or account["client_id"] in news]
+    assert ("answers" in json.dumps(ended.world.key), '"answers"' in news) == (True, False)
+    assert "default-src 'none'" in headers["Content-Security-Policy"]
+    for path in ("/world.json", "/trace.jsonl", "/static/../routes.py", "/static/..%2Froutes.py", "/static/"):
+        assert fetch(address, f"{path}?TOKEN")[0] == 404
+
+
+def test_a_bad_request_is_refused_with_its_reason(address):
+    for path in ("/news?since=-1&", "/messages?", "/messages?numbers=999999&", "/search?since=x&"):
+        assert fetch(address, path + "TOKEN")[0] == 400
+    question = json.dumps({"person": "maya", "text": "Who?"})
+    assert fetch(address, "/questions", question)[0] == 403
+    assert fetch(address, "/questions?TOKEN", question, Origin="http://example.test")[0] == 403
+    assert fetch(address, "/questions?TOKEN", question.replace("Who?", " "))[0] == 400
+    status, reason, _ = fetch(address, "/questions?TOKEN", question)
+    assert (status, "--hold" in reason) == (409, True)
+
+
+def test_a_container_gives_the_token_and_the_address_is_still_loopback(ended):
+    with served(ended, "0.0.0.0", "0", stop=signal.SIGINT, SOCIOBUS_DASHBOARD_TOKEN="a b&c") as address:
+        assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=a%20b%26c", address)
+        assert fetch(address, "/?TOKEN")[0] == 200
+
+
+def test_a_port_in_use_is_bad_input(ended):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="cannot listen"):
+        watch(ended, web=True, port=taken.getsockname()[1])
