@@ -13,6 +13,9 @@ import { Study } from "./study.js";
 import { Topics } from "./topics.js";
 import { Trace } from "./trace.js";
 
+const FLOOD = 30; // messages between two turns of a pane
+const FLOODED_REDRAW = 1000;
+
 const trace = new Trace();
 const scene = new Scene(trace);
 const graph = new Graph(scene, (node) => viewAs(node === scene.viewer ? null : node));
@@ -86,6 +89,18 @@ async function keepUp() {
 }
 
 let [before, turn] = [0, 0];
+const costly = new Map([graph, study].map((pane) => [pane, { cursor: 0, drawn: 0 }]));
+
+/** In a flood nobody can read the graph's arrows or the study's panel, so they are drawn less often. */
+function isDue(pane, now) {
+  const last = costly.get(pane);
+  if (!last) return true;
+  const flooded = playback.mode !== "paused" && scene.cursor - last.cursor > FLOOD;
+  last.cursor = scene.cursor;
+  if (flooded && now - last.drawn < FLOODED_REDRAW) return false;
+  last.drawn = now;
+  return true;
+}
 
 /** Messages move on every frame. The panes take turns, so that no one frame pays for them all. */
 function frame(now) {
@@ -93,7 +108,8 @@ function frame(now) {
   const seconds = Math.min((now - before) / 1000, 0.25);
   before = now;
   playback.advance(seconds);
-  panes[turn++ % panes.length].draw();
+  const pane = panes[turn++ % panes.length];
+  if (isDue(pane, now)) pane.draw();
   graph.fly(playback.mode === "paused" ? 0 : seconds);
 }
 
