@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .stack.composing import compose
     from .study import Cast, Observation, Page, Scores, Study, Table
     from .sweeping import sweep
+    from .watching import watch
 
 __all__ = [
     "Cast",
@@ -42,6 +43,7 @@ __all__ = [
     "seat_links",
     "sit",
     "sweep",
+    "watch",
 ]
 
 _HOMES = {
@@ -59,6 +61,7 @@ _HOMES = {
     "stack.composing": "compose",
     "study": "Cast Observation Page Scores Study Table",
     "sweeping": "sweep",
+    "watching": "watch",
 }
 
 

@@ -31,6 +31,7 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By de
 Broker = Annotated[str | None, Option(metavar="auto|embedded|mosquitto", help="auto takes Mosquitto if it is on PATH.")]
 Pace = Annotated[float, Option(metavar="SECONDS", help="Wait this long before each message, for watching.")]
 Hold = Annotated[bool, Option("--hold", help="Keep the nodes up after the work is done, until Ctrl-C.")]
+Web = Annotated[bool, Option("--web", help="Show the traffic in a browser.")]
 Listen = Annotated[str | None, Option(metavar="ADDRESS", help="Where the seat pages listen, as HOST or HOST:PORT.")]
 PublicUrl = Annotated[str | None, Option(metavar="URL", help="The address under which people reach the seat pages.")]
 Knows = Annotated[str, Option(metavar="A,B", help="The node ids of its neighbours.")]
@@ -54,6 +55,7 @@ def run(
     broker: Broker = None,
     pace: Pace = 0,
     hold: Hold = False,
+    web: Web = False,
     listen: Listen = None,
     public_url: PublicUrl = None,
 ) -> None:
@@ -72,6 +74,7 @@ def run(
             broker=broker,
             pace=pace,
             hold=hold,
+            web=web,
             listen=listen,
             public_url=public_url,
             show=True,
@@ -91,6 +94,7 @@ def ask(
     broker: Broker = None,
     pace: Pace = 0,
     hold: Hold = False,
+    web: Web = False,
     listen: Listen = None,
     public_url: PublicUrl = None,
 ) -> None:
@@ -105,6 +109,7 @@ def ask(
             asker,
             question,
             parse_overrides(overrides or ()),
+            web=web,
             listen=listen,
             public_url=public_url,
             show=True,
@@ -120,6 +125,20 @@ def resume(folder: Folder, overrides: Set = None, broker: Broker = None, hold: H
     from .loading import parse_overrides
 
     _exit(resume(folder, parse_overrides(overrides or ()), broker=broker, hold=hold, show=True))
+
+
+@app.command()
+def watch(
+    folder: Folder,
+    topics: Annotated[list[str] | None, Argument(metavar="[FILTER]...", help="MQTT filters, as in/ann/+.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the lines of the trace.")] = False,
+    web: Web = False,
+    port: Annotated[int, Option(help="The dashboard's port. By default any that is free.")] = 0,
+) -> None:
+    """Follow a live run's traffic, or replay that of one that has ended."""
+    from .watching import watch
+
+    watch(folder, topics or (), as_json=as_json, web=web, port=port)
 
 
 @app.command()

@@ -16,6 +16,7 @@ from ..agents import Briefing
 from ..agents.agent import BRIEFING
 from ..broker.eventloop import run_aside
 from ..broker.storage import replace
+from .dashboard.process import beside
 from .errors import InputError
 from .folder import Run, RunInfo
 from .judging import judge
@@ -47,6 +48,7 @@ def run(
     broker: str = "auto",
     pace: float = 0,
     hold: bool = False,
+    web: bool = False,
     listen: str | None = None,
     public_url: str | None = None,
     show: bool = False,
@@ -61,7 +63,7 @@ def run(
     flags = {key: value for key, value in given.items() if value is not None}
     loaded = load(scenario, {**(settings or {}), **flags})
     staged = stage(loaded, Path(out) if out else None, choose_broker(broker), pace)
-    with locked(staged), interruptions() as interrupts:
+    with locked(staged), interruptions() as interrupts, beside(staged) if web else contextlib.nullcontext():
         return drive(staged, staged.info, loaded, interrupts, hold=hold, show=show)
 
 

@@ -10,11 +10,8 @@ import threading
 import pytest
 from live import Client, until
 
-from sociobus.simulations import InputError, Run, invite, run
+from sociobus.simulations import InputError, Run, invite, run, watch
 from sociobus.simulations.dashboard import observing
-from sociobus.simulations.watching import watch
-
-WATCH = "import sys; from sociobus.simulations.watching import watch; watch(sys.argv[1], sys.argv[2:])"
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +27,7 @@ def copy(ended, tmp_path):
 
 
 def watcher(watched, *topics):
-    command = [sys.executable, "-P", "-c", WATCH, str(watched.folder), *topics]
+    command = [sys.executable, "-m", "sociobus.simulations.cli", "watch", str(watched.folder), *topics]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -1,13 +1,25 @@
 """`python -m sociobus.simulations.dashboard RUN [HOST PORT]`: the dashboard as a process of its own."""
 
+import os
+import signal
 import sys
+import threading
 
 from ..errors import InputError
 from ..watching import watch
 
 
+def _stop_when_input_ends() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 def main(arguments: list[str]) -> None:
     match arguments:
+        case ["--attached", run]:
+            threading.Thread(target=_stop_when_input_ends, daemon=True).start()
+            watch(run, web=True)
         case [run]:
             watch(run, web=True)
         case [run, host, port] if port.isdecimal():
