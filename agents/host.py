@@ -77,7 +77,7 @@ class Host(Node):
         for sender in past.stored.keys() | past.unnumbered.keys():
             self.delivery.resume(sender, self.briefing.node, past.stored.get(sender, 0), past.unnumbered[sender])
         for message in past.undelivered:
-            self.delivery.keep(message)
+            self.delivery.keep(message, message.encode(self.briefing.limits))
         self.tasks.create_task(self._agent.serve())
         self._flush()
 
@@ -120,15 +120,15 @@ class Host(Node):
         """Journal what the runtime has done, and only then let it out."""
         runtime, status = self._runtime, self.status
         entries = runtime.take_entries()
-        sends = [entry.message for entry in entries if entry.event == "out" and entry.message]
+        sends = [(entry.message, entry.payload) for entry in entries if entry.event == "out" and entry.message]
         self._sends += len(sends)
         if self._sends >= _NOTE_DELIVERED_EVERY:  # so that a restart need not hold the whole past in memory
             entries.append(Entry(event="delivered", t=runtime.now, value=self.delivery.outbox.released()))
             self._sends = 0
         if entries:
             self._journal.write(entries)
-        for message in sends:
-            self.delivery.send(message)
+        for message, payload in sends:
+            self.delivery.send(message, payload)
         for call in runtime.take_calls():
             self.tasks.create_task(self._call(call))
         self._set_alarm(math.inf if status.paused or self.stopping else runtime.earliest)

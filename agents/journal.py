@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json, to_json
 
 from ..broker import Message
@@ -31,6 +31,8 @@ class Entry(BaseModel):
     message: Message | None = None
     value: Any = None
     error: str | None = None
+    payload: bytes = Field(default=b"", exclude=True)
+    """A send as it goes on the wire, so that it is encoded once. It is not stored."""
 
     @property
     def is_input(self) -> bool:
@@ -55,7 +57,8 @@ class Journal(LineFile):
             self.append([to_json({"v": VERSION})])
 
     def write(self, entries: Iterable[Entry]) -> None:
-        self.append([to_json(entry, exclude_none=True, inf_nan_mode="null") for entry in entries])
+        encode = Entry.__pydantic_serializer__.to_json
+        self.append([encode(entry, exclude_none=True) for entry in entries])
 
 
 @dataclass

@@ -9,7 +9,8 @@ from pathlib import Path
 import structlog
 
 from ..broker import Login, Malformed, Message
-from ..broker.connection import Connected, Connection, Packet
+from ..broker.client import Packet
+from ..broker.connection import Connected, Connection
 from ..broker.delivery import Delivery
 from ..broker.signals import HEARTBEAT, ORDERS, WILL, Order, Peer, Status
 from ..broker.topics import LAUNCHER, RECORDER, Topics, parse
@@ -74,17 +75,25 @@ class Node(ABC):
         self.connection.publish(self.topics.status(self.briefing.node), self._status_message(kind))
 
     async def _read(self) -> None:
+        """Messages that came together are stored together."""
+        messages: list[Message] = []
         async for packet in self.connection:
+            is_message = isinstance(packet, Packet) and parse(packet.topic).channel not in ("control", "status")
+            if isinstance(packet, Packet) and is_message:
+                messages += self.delivery.receive(packet)
+                if self.connection.has_more:
+                    continue
+            if messages:
+                self.store(messages)
+                messages = []
             if isinstance(packet, Connected):
                 log.info("connected")
                 self.report("ready")
                 self.delivery.probe()
-            elif parse(packet.topic).channel in ("control", "status"):
+            elif not is_message:
                 self.overhear(packet)
                 if packet.topic == self.topics.control(self.briefing.node):
                     self._hear_order(packet.payload)
-            elif messages := self.delivery.receive(packet):
-                self.store(messages)
             if self.stopping and RECORDER not in self.delivery.outbox.behind():
                 return
 
@@ -111,8 +120,10 @@ class Node(ABC):
         return message.encode(self.briefing.limits)
 
     def _numbered(self, peer: str) -> bool:
-        known = peer == RECORDER or (peer in self.peers and not (self.peers[peer].plain or self.peers[peer].gone))
-        return known and not self.briefing.plain
+        if self.briefing.plain or peer == RECORDER:
+            return not self.briefing.plain
+        known = self.peers.get(peer)
+        return known is not None and not (known.plain or known.gone)
 
 
 class _Stopped(Exception):

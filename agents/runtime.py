@@ -116,7 +116,7 @@ class Runtime:
             raise Diverged(thread, f"it sent a {message.kind} that it had not sent before")
         else:
             self._sent[to or LOG] += 1
-            self._entries.append(Entry(event="out", t=self.now, thread=thread.name, message=message))
+            self._entries.append(Entry(event="out", t=self.now, thread=thread.name, message=message, payload=payload))
 
     def _replay(self, past: Past) -> None:
         failed: set[str | None] = set()

@@ -4,26 +4,18 @@ import asyncio
 import contextlib
 import math
 import random
-import socket
+from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
-import aiomqtt
-from aiomqtt.exceptions import MqttConnectError
-
+from .client import Client, Lost, Packet, Rejected, frame
 from .permissions import Login
 
-_NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 _REFUSALS = 6  # a broker may still be reloading its table when a new login first knocks
 
 
 class Refused(ConnectionError):
     """The broker turned down the login or a subscription."""
-
-
-class Packet(NamedTuple):
-    topic: str
-    payload: bytes
 
 
 class Connected:
@@ -36,15 +28,21 @@ class Connection:
     def __init__(self, login: Login, filters: Sequence[str], will: Packet | None = None) -> None:
         self._login = login
         self._filters = filters
-        self._will = will and aiomqtt.Will(will.topic, will.payload)
+        self._will = will
+        self._arrived: deque[Packet] = deque()
+        self._frames: list[bytes] = []
+        """What is written at the end of this turn of the event loop."""
         self._outgoing: asyncio.Queue[tuple[str, bytes, int]] = asyncio.Queue()
-        self._client: aiomqtt.Client | None = None
+        """What has to wait: for the connection, for its acknowledgement, or behind one that does."""
+        self._unsent = 0
+        self._client: Client | None = None
         self._session = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._write_frames()
         if self._client:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(1):
@@ -55,14 +53,13 @@ class Connection:
         return self
 
     async def __anext__(self) -> Packet | Connected:
-        while self._client:
+        if self._client and not self._arrived:
             try:
-                message = await anext(self._client.messages)
-            except aiomqtt.MqttError:
+                await self._client.arrival()
+            except Lost:
                 await self._disconnect()
-            else:
-                if not message.retain:  # a retained copy would arrive again with every reconnection
-                    return Packet(message.topic.value, message.payload)
+        if self._arrived:
+            return self._arrived.popleft()
         await self._connect()
         return Connected()
 
@@ -70,17 +67,33 @@ class Connection:
     def is_up(self) -> bool:
         return self._client is not None
 
+    @property
+    def has_more(self) -> bool:
+        """Whether the next packet is here already, so that taking it lets no other task run."""
+        return bool(self._arrived)
+
     def publish(self, topic: str, payload: bytes, qos: int = 0) -> None:
-        self._outgoing.put_nowait((topic, payload, qos))
+        if qos or self._unsent or not self._client:
+            self._unsent += 1
+            self._outgoing.put_nowait((topic, payload, qos))
+            return
+        if not self._frames:
+            asyncio.get_running_loop().call_soon(self._write_frames)
+        self._frames.append(frame(topic, payload))
+
+    def _write_frames(self) -> None:
+        frames, self._frames = self._frames, []
+        if frames and self._client:
+            self._client.write(frames)
 
     async def _connect(self) -> None:
         delay, refusals = 0.05, 0
         while True:
             try:
                 return await self._attempt()
-            except aiomqtt.MqttError as error:
+            except Lost as error:
                 await self._disconnect()
-                refusals += isinstance(error, MqttConnectError)
+                refusals += isinstance(error, Rejected)
                 if refusals == _REFUSALS:
                     raise Refused(f"the broker refused the login of {self._login.username}: {error}") from None
             await asyncio.sleep(delay * random.uniform(0.5, 1.5))
@@ -89,15 +102,7 @@ class Connection:
     async def _attempt(self) -> None:
         login = self._login
         # A reused client can seem connected when it is not, so each attempt has a new one.
-        client = aiomqtt.Client(
-            login.host,
-            login.port,
-            username=login.username,
-            password=login.password,
-            identifier=login.client_id,
-            will=self._will,
-            socket_options=[_NO_DELAY],
-        )
+        client = Client(login, self._will, self._arrived)
         await self._session.enter_async_context(client)
         granted = await client.subscribe([(topic, 1) for topic in self._filters])
         for topic, code in zip(self._filters, granted, strict=True):
@@ -106,17 +111,21 @@ class Connection:
         self._session.callback(asyncio.create_task(self._write(client)).cancel)
         self._client = client
 
-    async def _write(self, client: aiomqtt.Client) -> None:
-        with contextlib.suppress(aiomqtt.MqttError):  # the reader meets the same error, and reconnects
+    async def _write(self, client: Client) -> None:
+        with contextlib.suppress(Lost):  # the reader meets the same error, and reconnects
             while True:
                 topic, payload, qos = await self._outgoing.get()
                 try:
-                    await client.publish(topic, payload, qos, timeout=math.inf)
+                    if qos:
+                        await client.publish(topic, payload, qos, timeout=math.inf)
+                    else:
+                        client.write([frame(topic, payload)])
                 finally:
+                    self._unsent -= 1
                     self._outgoing.task_done()
 
     async def _disconnect(self) -> None:
         self._client = None
-        with contextlib.suppress(aiomqtt.MqttError, TimeoutError):
+        with contextlib.suppress(Lost, TimeoutError):
             async with asyncio.timeout(1):
                 await self._session.aclose()

@@ -7,7 +7,8 @@ from collections.abc import Callable
 import structlog
 from pydantic import ValidationError
 
-from .connection import Connection, Packet
+from .client import Packet
+from .connection import Connection
 from .messages import Limits, Malformed, Message, first_problem
 from .sequencing import LOG, Inbox, Link, Outbox
 from .topics import RECORDER, Address, Topics, parse
@@ -44,18 +45,17 @@ class Delivery:
         self._probe_timer: asyncio.TimerHandle | None = None
         self._probe_delay = _FIRST_PROBE
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message, payload: bytes) -> None:
         plain = not self._numbered(message.to or RECORDER)
-        self._connection.publish(self._topics.of(self._me, message.to), self.keep(message), qos=int(plain))
+        self._connection.publish(self._topics.of(self._me, message.to), payload, qos=int(plain))
+        self.keep(message, payload)
 
-    def keep(self, message: Message) -> bytes:
+    def keep(self, message: Message, payload: bytes) -> None:
         """Hold a message for its readers to ask for, without publishing it."""
         assert message.seq is not None
-        payload = message.encode(self._limits)
         if readers := [reader for reader in (message.to, RECORDER) if reader and self._numbered(reader)]:
             self.outbox.keep(message.to or LOG, message.seq, payload, readers)
             self._probe_later()
-        return payload
 
     def resume(self, sender: str, to: str | None, stored: int, unnumbered: int) -> None:
         """Carry on from an earlier process, which stored a stream up to `stored` and so many unnumbered messages."""

@@ -80,12 +80,13 @@ class Message(BaseModel):
         try:
             if not payload.startswith(b"{"):
                 return cls(kind=Say.kind, body={"text": payload.decode()}, sender=sender, to=to)
-            fields = from_json(payload, allow_inf_nan=False)
+            fields = from_json(payload, allow_inf_nan=False, cache_strings="keys")
         except ValueError as error:
             raise Malformed(f"neither a JSON object nor UTF-8 text: {error}") from None
         limits.check_depth(payload, fields)
+        fields["sender"], fields["to"] = sender, to
         try:
-            message = cls.model_validate(fields | {"sender": sender, "to": to})
+            message = cls.__pydantic_validator__.validate_python(fields)
         except ValidationError as error:
             raise Malformed(first_problem(error)) from None
         if message.v > VERSION:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 LAUNCHER = "launcher"
@@ -70,6 +71,7 @@ class Topics:
         return self.log(sender) if to is None else self.edge(to, sender)
 
 
+@lru_cache(2**14)
 def parse(topic: str) -> Address:
     _, _, channel, *nodes = topic.split("/")
     if channel in ("in", "link"):

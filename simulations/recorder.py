@@ -11,11 +11,13 @@ from pydantic_core import to_json
 from ..agents import Briefing
 from ..agents.node import Node
 from ..broker import Malformed, Message
-from ..broker.connection import Packet
+from ..broker.client import Packet
 from ..broker.signals import HEARTBEAT, Order, Peer, Stop
 from ..broker.storage import LineFile
 from ..broker.topics import RECORDER, parse
 from .folder import TRACE, VERSION, Run
+
+_GATHER, _FULL_BATCH = 0.005, 50
 
 
 class Recorder(Node):
@@ -51,6 +53,9 @@ class Recorder(Node):
 
     def store(self, messages: list[Message]) -> None:
         self._trace.append([_line(self.topics.of(message.sender, message.to), message) for message in messages])
+        if len(messages) < _FULL_BATCH and not self.connection.has_more:
+            # Not through the event loop, which each message would wake. No node waits for the recorder.
+            time.sleep(_GATHER)
 
     def overhear(self, packet: Packet) -> None:
         _, sender, to = parse(packet.topic)

@@ -1,0 +1,46 @@
+"""The short cut past aiomqtt delivers the same bytes in the same order, however the stream is cut up."""
+
+import asyncio
+import subprocess
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sociobus.broker.backends import HOST, Backend, free_port
+from sociobus.broker.client import Packet, frame, split
+from sociobus.broker.connection import Connected, Connection
+from sociobus.broker.permissions import Permissions
+from sociobus.broker.topics import Topics
+
+PING_RESPONSE, ACK = b"\xd0\x00", b"\x40\x02\x00\x07"
+SIZES = [0, 1, 100, 127, 128, 16_383, 16_384]  # around each step in the length of the length
+PACKETS = st.builds(Packet, st.text(min_size=1), st.sampled_from(SIZES).map(lambda size: b"\x80" * size))
+
+
+@given(st.lists(PACKETS | st.sampled_from([PING_RESPONSE, ACK]), max_size=5), st.sampled_from([1, 2, 3, 50, 10**6]))
+def test_packets_come_out_whole_wherever_a_read_ends(packets, step):
+    whole = b"".join(frame(*packet) if isinstance(packet, Packet) else packet for packet in packets)
+    stream, found, step = bytearray(), [], max(step, len(whole) // 500)
+    for start in range(0, len(whole), step):
+        stream += whole[start : start + step]
+        found += split(stream)
+    assert (found, stream) == (packets, b"")
+
+
+async def test_more_than_a_socket_holds_arrives_whole_and_in_order_at_either_qos(broker, tmp_path):
+    table, topic = Permissions.of_graph("run", ["ann", "bob"], [("ann", "bob")]), Topics("run").edge("bob", "ann")
+    backend = Backend(broker, tmp_path, free_port())
+    backend.write(table)
+    payloads = [bytes([number]) * size for number, size in enumerate([*SIZES[1:], 2**22, 2**22, 2**21, 5] * 2)]
+    ann, bob = (
+        Connection(table.login(node, HOST, backend.port), [Topics("run").edge(node, "+")]) for node in ("ann", "bob")
+    )
+    with subprocess.Popen(backend.command, cwd=backend.folder) as process:
+        try:
+            async with ann, bob, asyncio.timeout(60):
+                assert [type(await anext(end)) for end in (ann, bob)] == [Connected, Connected]
+                for number, payload in enumerate(payloads):
+                    ann.publish(topic, payload, qos=int(number in (12, 19)))
+                assert [await anext(bob) for _ in payloads] == [(topic, payload) for payload in payloads]
+        finally:
+            process.kill()
