@@ -12,14 +12,14 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from conftest import missing
-from live import Client
+from live import Client, is_alive, until
 from playwright.sync_api import expect, sync_playwright
 
 from sociobus.broker.backends import TABLE
-from sociobus.simulations import InputError, Run, invite, run
-from sociobus.simulations.watching import watch
+from sociobus.simulations import InputError, Run, invite, run, watch
 
 NASTY = '<script>document.title="hacked"</script><img src="x" onerror="document.title=1"> what is the padlock code?'
 
@@ -283,3 +283,17 @@ def test_a_container_gives_the_token_and_the_address_is_still_loopback(ended):
 def test_a_port_in_use_is_bad_input(ended):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="cannot listen"):
         watch(ended, web=True, port=taken.getsockname()[1])
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_run_web_serves_the_dashboard_for_as_long_as_its_launcher_lives(launch, ending):
+    launched = launch("run", "--web", "--hold", "--set", "report=false")
+    launched.reach("holding")
+    address = re.search(r"Dashboard: (\S+)", launched.output)[1]
+    assert fetch(address, "/?TOKEN")[0] == 200
+    children = psutil.Process(launched.process.pid).children()
+    [dashboard] = [child for child in children if "--attached" in child.cmdline()]
+    launched.process.send_signal(ending)
+    launched.process.wait(60)
+    until(lambda: not is_alive(dashboard))
+    assert ("To replay it" in launched.output) == (ending == signal.SIGINT)
