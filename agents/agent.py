@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from ..broker import Limits
+from ..broker.delivery import ACK_DELAY
 from ..broker.signals import Peer
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Briefing(BaseModel):
     """Seconds after which a wait gives up, unless it names its own."""
     pace: float = 0
     heartbeat: float = 5
+    ack_delay: float = ACK_DELAY
     limits: Limits = Limits()
     plain: bool = False
     """The node came from outside, and takes no part in sequencing."""

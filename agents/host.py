@@ -1,38 +1,26 @@
-"""Gives an agent's runtime a connection, a journal and a clock, and starts a node from its folder."""
+"""Gives an agent's runtime a connection, a journal and a clock."""
 
 import asyncio
 import contextlib
 import errno
 import inspect
 import math
-import os
-import signal
-import sys
 import time
 import traceback
 from collections.abc import Generator, Mapping
-from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
-import structlog
-from filelock import FileLock, Timeout
 from pydantic_core import to_jsonable_python
 
 from ..broker import Message
-from ..broker.eventloop import run_loop
 from ..broker.signals import Neighbour, Order, Pause, Peer, Resume, Start
-from .agent import BRIEFING, JOURNAL, Agent, Briefing
-from .importing import import_source
+from .agent import JOURNAL, Agent
 from .journal import Entry, Journal, Past, read_journal
 from .node import Node
 from .runtime import Runtime
 from .thread import Call
 
-ALREADY_RUNNING, DISK_FULL = 73, 74
-"""Exit statuses after which restarting the node would not help."""
-
 _NOTE_DELIVERED_EVERY = 200
-_LOCK_WAIT = 3  # the process of a launcher that was just killed may still be ending
 
 
 class _Clock:
@@ -156,7 +144,7 @@ class Host(Node):
             result = call.function() if inspect.iscoroutinefunction(call.function) else asyncio.to_thread(call.function)
             value = to_jsonable_python(await result, inf_nan_mode="null")
         except Exception as raised:
-            if _is_disk_full(raised):
+            if is_disk_full(raised):
                 raise
             traceback.print_exception(raised)
             error = f"{type(raised).__name__}: {raised}"
@@ -170,49 +158,8 @@ class Host(Node):
             self.report(state)
 
 
-def _is_disk_full(error: BaseException) -> bool:
+def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, BaseExceptionGroup):
-        return any(map(_is_disk_full, error.exceptions))  # pyright: ignore[reportUnknownMemberType, reportUnknownArgumentType]
+        return any(map(is_disk_full, error.exceptions))  # pyright: ignore[reportUnknownMemberType, reportUnknownArgumentType]
     full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     return full or getattr(error, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
-
-
-async def _serve(folder: Path, agent: str | None) -> None:
-    # Through the loop, so that it comes between two turns. That cannot be had on Windows or off the main thread.
-    with contextlib.suppress(NotImplementedError, ValueError, RuntimeError):
-        asyncio.get_running_loop().add_signal_handler(
-            signal.SIGTERM, cast("asyncio.Task[None]", asyncio.current_task()).cancel
-        )
-    briefing = Briefing.model_validate_json((folder / BRIEFING).read_bytes())
-    source, _, name = (agent or briefing.agent).rpartition(":")
-    role = getattr(import_source(source), name)(briefing, folder)
-    await (role if isinstance(role, Node) else Host(role)).run()
-
-
-def run_node(folder: str | os.PathLike[str], agent: str | None = None) -> int:
-    """Run the node whose folder this is until its run stops, and return an exit status. It needs nothing else.
-
-    `agent`, as `FILE.py:Class`, takes the place of the class that the briefing names.
-    """
-    folder = Path(folder).resolve()
-    structlog.configure(
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
-        ],
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
-    )
-    try:
-        with FileLock(folder / "lock", timeout=_LOCK_WAIT):
-            run_loop(_serve(folder, agent))
-    except Timeout:
-        print(f"The node {folder.name} is already running. Stop that process first.", file=sys.stderr)
-        return ALREADY_RUNNING
-    except asyncio.CancelledError:
-        return 1
-    except Exception as error:
-        with contextlib.suppress(OSError):
-            traceback.print_exception(error)
-        return DISK_FULL if _is_disk_full(error) else 1
-    return 0

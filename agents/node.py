@@ -26,12 +26,17 @@ class Node(ABC):
         self.briefing, self.folder = briefing, folder
         self.status = Status()
         self.stopping = False
+        self.reconnected = False
+        """Since its last heartbeat. The launcher may have been away too, and missed its `ready`."""
+        self._has_connected = False
         login = Login.model_validate_json((folder / LOGIN).read_bytes())
         self._address = f"{login.host}:{login.port}"
         self.topics = Topics(login.run)
         will = Packet(self.topics.status(briefing.node), self._status_message(WILL))
         self.connection = Connection(login, self.filters(), will)
-        self.delivery = Delivery(briefing.node, self.topics, self.connection, briefing.limits, self._numbered)
+        self.delivery = Delivery(
+            briefing.node, self.topics, self.connection, briefing.limits, self._numbered, briefing.ack_delay
+        )
         self.tasks = asyncio.TaskGroup()
 
     @property
@@ -59,7 +64,6 @@ class Node(ABC):
         """Serve until the launcher says stop and the recorder has everything that this node sent."""
         try:
             async with self.connection, self.tasks:
-                self.tasks.create_task(self._beat())
                 try:
                     self.recover()
                     await self._read()
@@ -73,6 +77,13 @@ class Node(ABC):
 
     def report(self, kind: str) -> None:
         self.connection.publish(self.topics.status(self.briefing.node), self._status_message(kind))
+
+    def beat(self) -> None:
+        if self.connection.is_up:
+            self.reconnected = False
+            self.report(HEARTBEAT)
+        else:
+            log.warning("cannot reach the broker; still trying", address=self._address)
 
     async def _read(self) -> None:
         """Messages that came together are stored together."""
@@ -88,6 +99,7 @@ class Node(ABC):
                 messages = []
             if isinstance(packet, Connected):
                 log.info("connected")
+                self.reconnected, self._has_connected = self._has_connected, True
                 self.report("ready")
                 self.delivery.probe()
             elif not is_message:
@@ -106,14 +118,6 @@ class Node(ABC):
         else:
             self.obey(order)
             self.report(HEARTBEAT)
-
-    async def _beat(self) -> None:
-        while True:
-            await asyncio.sleep(self.briefing.heartbeat)
-            if self.connection.is_up:
-                self.report(HEARTBEAT)
-            else:
-                log.warning("cannot reach the broker; still trying", address=self._address)
 
     def _status_message(self, kind: str) -> bytes:
         message = Message(kind=kind, body=self.status.model_dump(exclude_defaults=True), id=secrets.token_hex(8))

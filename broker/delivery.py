@@ -15,9 +15,14 @@ from .topics import RECORDER, Address, Topics, parse
 
 log = structlog.get_logger()
 
-_ACK_DELAY = 0.2
+ACK_DELAY = 0.2
 _FIRST_PROBE, _SLOWEST_PROBE = 1.0, 4.0
 _RESEND_BYTES = 2**18
+
+
+def ack_delay(nodes: int) -> float:
+    """How long a network of this size gathers acks. Its messages are further apart, and each would get its own."""
+    return min(max(ACK_DELAY, nodes / 2000), 5)
 
 
 class Delivery:
@@ -27,7 +32,13 @@ class Delivery:
     """
 
     def __init__(
-        self, me: str, topics: Topics, connection: Connection, limits: Limits, numbered: Callable[[str], bool]
+        self,
+        me: str,
+        topics: Topics,
+        connection: Connection,
+        limits: Limits,
+        numbered: Callable[[str], bool],
+        ack_delay: float = ACK_DELAY,
     ) -> None:
         self.outbox = Outbox()
         self.accepting = True
@@ -43,7 +54,8 @@ class Delivery:
         self._unnumbered: Counter[tuple[str, str | None]] = Counter()
         self._ack_timer: asyncio.TimerHandle | None = None
         self._probe_timer: asyncio.TimerHandle | None = None
-        self._probe_delay = _FIRST_PROBE
+        self._ack_delay, self._ack_within = ack_delay, ack_delay
+        self._probe_delay = self._first_probe = max(_FIRST_PROBE, 3 * ack_delay)
 
     def send(self, message: Message, payload: bytes) -> None:
         plain = not self._numbered(message.to or RECORDER)
@@ -95,16 +107,17 @@ class Delivery:
             self._unnumbered[sender, to] += 1
             made_up = f"{sender}.{to or 'log'}.p{self._unnumbered[sender, to]}"
             return [message.model_copy(update={"seq": None, "id": message.id or made_up})]
-        self._ack_later()
-        return self._inbox.accept(sender, to or LOG, message.seq, message)
+        in_order = self._inbox.accept(sender, to or LOG, message.seq, message)
+        self._ack_later(self._ack_delay if in_order else ACK_DELAY)
+        return in_order
 
     def _hear(self, peer: str, link: Link) -> list[Message]:
         if link.stored:
-            self._probe_delay = _FIRST_PROBE
+            self._probe_delay = self._first_probe
             self._resend(peer, self.outbox.hear(peer, link))
         if link.sent and self.accepting:
             self._inbox.hear(peer, link)
-            self._ack_later()
+            self._ack_later(ACK_DELAY)
         return [
             message
             for stream, payloads in link.again.items()
@@ -130,9 +143,12 @@ class Delivery:
             self._topics.link(peer, self._me), link.model_dump_json(exclude_defaults=True).encode()
         )
 
-    def _ack_later(self) -> None:
-        if not self._ack_timer:
-            self._ack_timer = asyncio.get_running_loop().call_later(_ACK_DELAY, self._ack)
+    def _ack_later(self, delay: float) -> None:
+        if self._ack_timer:
+            if self._ack_within <= delay:
+                return
+            self._ack_timer.cancel()
+        self._ack_timer, self._ack_within = asyncio.get_running_loop().call_later(delay, self._ack), delay
 
     def _ack(self) -> None:
         self._ack_timer = None
@@ -150,6 +166,7 @@ class Delivery:
         behind = self.outbox.behind()
         for reader in behind.keys() & before.keys():
             self._tell(reader, Link(sent=behind[reader]))
-        self._probe_delay = min(self._probe_delay * 2, _SLOWEST_PROBE) if behind else _FIRST_PROBE
+        slowest = max(_SLOWEST_PROBE, self._first_probe)
+        self._probe_delay = min(self._probe_delay * 2, slowest) if behind else self._first_probe
         if behind:
             self._probe_later()

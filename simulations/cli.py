@@ -29,6 +29,7 @@ Seed = Annotated[int | None, Option(help="The seed of every random choice.")]
 Model = Annotated[str | None, Option(metavar="NAME", help="Use a model: one in the scenario, or at OPENAI_BASE_URL.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default a new one under runs/.")]
 Broker = Annotated[str | None, Option(metavar="auto|embedded|mosquitto", help="auto takes Mosquitto if it is on PATH.")]
+Sharing = Annotated[int | None, Option(metavar="N", help="Let N nodes share a process, for very large networks.")]
 Pace = Annotated[float, Option(metavar="SECONDS", help="Wait this long before each message, for watching.")]
 Hold = Annotated[bool, Option("--hold", help="Keep the nodes up after the work is done, until Ctrl-C.")]
 Web = Annotated[bool, Option("--web", help="Show the traffic in a browser.")]
@@ -53,6 +54,7 @@ def run(
     model: Model = None,
     out: Out = None,
     broker: Broker = None,
+    nodes_per_process: Sharing = None,
     pace: Pace = 0,
     hold: Hold = False,
     web: Web = False,
@@ -72,6 +74,7 @@ def run(
             model=model,
             out=out,
             broker=broker,
+            nodes_per_process=nodes_per_process,
             pace=pace,
             hold=hold,
             web=web,
@@ -92,6 +95,7 @@ def ask(
     model: Model = None,
     out: Out = None,
     broker: Broker = None,
+    nodes_per_process: Sharing = None,
     pace: Pace = 0,
     hold: Hold = False,
     web: Web = False,
@@ -109,6 +113,7 @@ def ask(
             asker,
             question,
             parse_overrides(overrides or ()),
+            nodes_per_process=nodes_per_process,
             web=web,
             listen=listen,
             public_url=public_url,
@@ -263,7 +268,7 @@ def node(folder: Annotated[Path, Argument(metavar="DIR", help="A node's folder, 
     """Run one node from nothing but its folder."""
     from ..agents import run_node
     from ..agents.agent import BRIEFING, LOGIN
-    from ..agents.host import ALREADY_RUNNING, DISK_FULL
+    from ..agents.process import ALREADY_RUNNING, DISK_FULL
 
     for name in (BRIEFING, LOGIN):
         if not (folder / name).is_file():

@@ -33,7 +33,7 @@ from .terminal import Terminal
 PathLike = str | os.PathLike[str]
 
 MAY_CHANGE = re.compile(
-    r"budget(\.\w+)?|offline|silence|max_restarts"
+    r"budget(\.\w+)?|offline|silence|max_restarts|nodes_per_process"
     r"|models\..+\.(base_url|api_key_env|timeout|concurrency|calls_per_minute|input_price|output_price)"
 )
 
@@ -46,6 +46,7 @@ def run(
     model: str | None = None,
     out: PathLike | None = None,
     broker: str = "auto",
+    nodes_per_process: int | None = None,
     pace: float = 0,
     hold: bool = False,
     web: bool = False,
@@ -60,6 +61,7 @@ def run(
     if not 0 <= pace < float("inf"):
         raise InputError("--pace is a number of seconds, 0 or more.")
     given = {"seed": seed, "model": model, "lobby.listen": listen, "lobby.public_url": public_url}
+    given["nodes_per_process"] = nodes_per_process
     flags = {key: value for key, value in given.items() if value is not None}
     loaded = load(scenario, {**(settings or {}), **flags})
     staged = stage(loaded, Path(out) if out else None, choose_broker(broker), pace)
@@ -98,8 +100,9 @@ def reopen(stored: Run, settings: Mapping[str, Any], broker: str | None) -> tupl
     for key in settings:
         if not MAY_CHANGE.fullmatch(key):
             raise InputError(
-                f"--set {key}: that cannot change in mid-run. budget, offline, silence and max_restarts can, and so can"
-                " a model's base_url, api_key_env, timeout, concurrency, calls_per_minute and prices."
+                f"--set {key}: that cannot change in mid-run. budget, offline, silence, max_restarts and"
+                " nodes_per_process can, and so can a model's base_url, api_key_env, timeout, concurrency,"
+                " calls_per_minute and prices."
             )
     names = [*(model["name"] for model in info.models.values()), *filter(None, [info.scenario["judge_model"]])]
     named = {name: {"model": name} for name in names}

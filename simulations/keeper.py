@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 _GRACE = 2.0
-_RUN_NODE = "import sys, sociobus.agents; sys.exit(sociobus.agents.run_node(sys.argv[1]))"
+_RUN_NODE = "import sys, sociobus.agents.process as p; sys.exit(p.run_nodes(sys.argv[1:]))"
 _PR_SET_PDEATHSIG = 1
 
 
@@ -29,10 +29,10 @@ def _die_with_parent() -> None:
 
 
 class _Fork:
-    """A forked node, with as much of `Popen`'s interface as the keeper uses."""
+    """A forked process of nodes, with as much of `Popen`'s interface as the keeper uses."""
 
-    def __init__(self, folder: Path, log: int, environment: dict[str, str]) -> None:
-        from ..agents import run_node
+    def __init__(self, folders: list[str], log: int, environment: dict[str, str]) -> None:
+        from ..agents.process import run_nodes
 
         self.returncode: int | None = None
         self.pid = os.fork()
@@ -43,7 +43,7 @@ class _Fork:
                 for source, standard in ((os.open(os.devnull, os.O_RDONLY), 0), (log, 1), (log, 2)):
                     os.dup2(source, standard)
                 os.environ.update(environment)
-                status = run_node(folder)
+                status = run_nodes(folders)
                 sys.stdout.flush()
             finally:
                 os._exit(status)
@@ -70,14 +70,16 @@ class _Keeper:
                 importlib.import_module(module)
         gc.freeze()  # else a child's first collection copies every page that it shares
 
-    def start(self, name: str, folder: str, command: list[str] | None, environment: dict[str, str]) -> int:
-        """Run a command in a folder, or without one the node whose folder it is."""
+    def start(
+        self, name: str, folder: str, command: list[str] | None, environment: dict[str, str], beside: list[str]
+    ) -> int:
+        """Run a command in a folder, or without one the node whose folder it is, and the nodes `beside` it."""
         with Path(folder, "log.txt").open("ab") as log:
             if command is None and hasattr(os, "fork"):
-                self._children[name] = _Fork(Path(folder), log.fileno(), environment)
+                self._children[name] = _Fork([folder, *beside], log.fileno(), environment)
             else:
                 self._children[name] = subprocess.Popen(
-                    command or [sys.executable, "-P", "-c", _RUN_NODE, folder],
+                    command or [sys.executable, "-P", "-c", _RUN_NODE, folder, *beside],
                     cwd=folder if command else None,
                     env=os.environ | environment,
                     stdin=subprocess.DEVNULL,

@@ -13,14 +13,15 @@ from ..agents.notes import Failure, Result
 from ..broker import Body, Malformed, Message
 from ..broker.connection import Connected, Connection
 from ..broker.signals import HEARTBEAT, WILL, Status
-from ..broker.topics import LAUNCHER, Topics, parse
+from ..broker.topics import LAUNCHER, RECORDER, Topics, parse
 from .folder import Run, RunInfo, Tail, Traced
 from .invitations import Desk, Invitation, printed_login
 from .processes import BROKER, Processes, Spawner
 from .scenario import KEY_VARIABLE, Scenario
 from .supervisor import Halt, Supervisor
 
-_STEP = 0.04
+_STEP, _LONGEST_STEP = 0.04, 0.3
+_REST = 40  # times the cost of looking over the nodes, which grows with their number
 _ECHO_EVERY = 0.5
 _HASTY_STOP = 5.0
 
@@ -53,7 +54,7 @@ class Launcher:
         self._topics, self._tail = Topics(info.id), Tail(run)
         self._unfinished = dict(run.world.items)
         self._traced = 0
-        self._saved: RunInfo | None = None
+        self._saved, self._rest = "", _STEP
         self._waiting: dict[str, str] = {}
         self._now = 0.0
         """Seconds for which the launcher could have heard the nodes. A dead broker or a sleeping laptop stops it."""
@@ -138,7 +139,7 @@ class Launcher:
         return None
 
     async def _step(self) -> None:
-        await asyncio.sleep(_STEP)
+        await asyncio.sleep(self._rest)
         if self._listening.done():
             raise Halt(f"The launcher lost the broker: {self._listening.exception()}.")
         self._keep_time()
@@ -146,6 +147,9 @@ class Launcher:
         supervisor.tend(self._traced)
         if self._connected:
             supervisor.start_some(self._now)
+        if self._follow(show=True) and RECORDER in roster.heard:
+            roster.heard[RECORDER] = self._now  # its heartbeat may be queued behind its acks to every node
+        began = time.thread_time()
         for name in roster.silent(self._now, self._scenario.silence):
             supervisor.kill_silent(name)
         for node, order in [
@@ -153,16 +157,17 @@ class Launcher:
             *supervisor.newcomers.orders(roster),
         ]:
             self._publish(self._topics.control(node), order)
-        self._follow(show=True)
         if (waiting := roster.alerts("waiting")) != self._waiting:
             for node in waiting.keys() - self._waiting.keys():
                 self._watcher.notice(f"Node {node}: {waiting[node]}. Deadlines are paused.")
             self._waiting = waiting
         ready = sum(bool(member.status) for member in roster.members.values())
         self._watcher.progress(ready, len(roster.members), len(self._run.world.items) - len(self._unfinished))
-        if self._info != self._saved:
+        state = self._info.model_dump_json()
+        self._rest = min(max(_STEP, _REST * (time.thread_time() - began)), _LONGEST_STEP)
+        if state != self._saved:
             self._run.save(self._info)
-            self._saved = self._info.model_copy(deep=True)
+            self._saved = state
 
     def _keep_time(self) -> None:
         """Silence counts against a node only while the launcher's own heartbeat comes back through the broker."""
@@ -193,13 +198,15 @@ class Launcher:
                 if about and about.plain:
                     if not self._roster.stopping:
                         self._supervisor.newcomers.hear(sender, message.kind)
-                elif sender in self._supervisor.running and message.kind != WILL:  # a status may outlive its process
+                elif message.kind != WILL:
                     self._roster.hear(sender, Status.model_validate(message.body), self._now, message.kind == "ready")
 
     def _publish(self, topic: str, body: Body) -> None:
         self._connection.publish(topic, body.enclose(id=secrets.token_hex(8)).encode(self._scenario))
 
-    def _follow(self, show: bool) -> None:
+    def _follow(self, show: bool) -> bool:
+        """Returns whether the trace has grown."""
+        message = None
         for message in self._tail.new():
             self._traced += message.seq is not None
             ends_item = message.kind in (Result.kind, Failure.kind) and message.to is None
@@ -207,6 +214,7 @@ class Launcher:
                 del self._unfinished[message.conversation or ""]
             if show:
                 self._watcher.message(message)
+        return message is not None
 
     def _owed(self) -> bool:
         return any(

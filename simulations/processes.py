@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -27,9 +27,17 @@ class Spawner(Protocol):
     def preload(self, modules: Iterable[str]) -> None: ...
 
     def start(
-        self, name: str, folder: Path, command: list[str] | None = None, environment: Mapping[str, str] | None = None
+        self,
+        name: str,
+        folder: Path,
+        command: list[str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        beside: Sequence[Path] = (),
     ) -> int | None:
-        """Returns the process's id, if it has one that means something on this machine."""
+        """Returns the process's id, if it has one that means something on this machine.
+
+        `beside` are the folders of further nodes for the same process.
+        """
 
     def reload(self, backend: Backend, pid: int | None) -> None:
         """Have the broker apply its changed permission files."""
@@ -67,9 +75,14 @@ class Processes:
         self._ask("preload", list(modules))
 
     def start(
-        self, name: str, folder: Path, command: list[str] | None = None, environment: Mapping[str, str] | None = None
+        self,
+        name: str,
+        folder: Path,
+        command: list[str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        beside: Sequence[Path] = (),
     ) -> int:
-        return self._ask("start", name, str(folder), command, dict(environment or {}))
+        return self._ask("start", name, str(folder), command, dict(environment or {}), [*map(str, beside)])
 
     def reload(self, backend: Backend, pid: int | None) -> None:
         if pid:

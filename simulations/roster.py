@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from ..broker.signals import Neighbour, Order, Pause, Resume, Start, Status, Stop
 from ..broker.topics import RECORDER
 
-_REPEAT_AFTER = 2.0
+_REPEAT_AFTER, _REPEAT_LATER_PER_NODE = 2.0, 0.002  # a large network takes longer to confirm
 _RESUME_AFTER = 1.0  # so that a model server's stop and go does not flood every node with orders
 
 
 @dataclass
 class Member:
-    heard: float
+    process: str = ""
+    """The name of the process that it was last started in."""
     status: Status | None = None
     """None until its present process has reported."""
     told: tuple[float, list[Order]] | None = None
@@ -26,7 +27,9 @@ class Roster:
     """The nodes that have a process, or are about to. Times are on the launcher's clock."""
 
     def __init__(self, nodes: Iterable[str], phases: Sequence[str], notices: Mapping[str, list[Neighbour]]) -> None:
-        self.members = {node: Member(heard=float("inf")) for node in nodes}
+        self.members = {node: Member() for node in nodes}
+        self.heard: dict[str, float] = {}
+        """When each running process was last heard from."""
         self.phase = 0
         self.stopping = False
         self._phases, self._notices = phases, notices
@@ -42,12 +45,12 @@ class Roster:
 
     def hear(self, node: str, status: Status, now: float, fresh: bool) -> None:
         """`fresh` means that it has just connected, so it may have missed its last orders."""
-        if member := self.members.get(node):
-            member.heard, member.status = now, status
+        if (member := self.members.get(node)) and member.process in self.heard:  # a status may outlive its process
+            self.heard[member.process], member.status = now, status
             member.told = None if fresh else member.told
 
     def silent(self, now: float, seconds: float) -> list[str]:
-        return [node for node, member in self.members.items() if now - member.heard > seconds]
+        return [process for process, heard in self.heard.items() if now - heard > seconds]
 
     def alerts(self, state: str) -> dict[str, str]:
         return {n: reason for n, m in self.members.items() if m.status and (reason := getattr(m.status, state))}
@@ -58,14 +61,16 @@ class Roster:
 
     def orders(self, now: float, seats_taken: bool) -> Iterator[tuple[str, Order]]:
         """The orders to send now: new ones, and those that no status has confirmed for a while."""
-        if self.all_ready and (self.phase or seats_taken):
+        all_ready = self.all_ready
+        if all_ready and (self.phase or seats_taken):
             done = [m.status.done for node, m in self.members.items() if m.status and node != RECORDER]
             self.phase = max(self.phase, min(done, default=len(self._phases)) + 1)
-        if self.phase and (not self.all_ready or self.alerts("waiting")):
+        if self.phase and (not all_ready or self.alerts("waiting")):
             self._paused_until = now + _RESUME_AFTER
+        patience = _REPEAT_AFTER + _REPEAT_LATER_PER_NODE * len(self.members)
         for node, member in self.members.items():
             wanted = self._wanted(node, member.status, now < self._paused_until) if member.status else []
-            before = member.told[1] if member.told and now - member.told[0] < _REPEAT_AFTER else []
+            before = member.told[1] if member.told and now - member.told[0] < patience else []
             if new := [order for order in wanted if order not in before]:
                 member.told = (now, wanted)
                 yield from ((node, order) for order in new)

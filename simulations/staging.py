@@ -1,6 +1,7 @@
 """Writes a new run's folder: a briefing for each node, the permission table, and what only the launcher knows."""
 
 import itertools
+import math
 import platform
 import secrets
 import shutil
@@ -16,6 +17,7 @@ from ..agents.agent import BRIEFING
 from ..agents.model.ledger import LEDGER, Ledger
 from ..broker import Limits
 from ..broker.backends import HOST, Backend, Kind, find_mosquitto
+from ..broker.delivery import ack_delay
 from ..broker.permissions import Permissions
 from ..broker.signals import Peer
 from ..broker.storage import replace
@@ -29,7 +31,7 @@ from .registry import study_named
 from .scenario import Scenario
 from .study import LOBBY_ROLE, MODEL_ROLE, Cast, Seat
 
-_BYTES_PER_PROCESS = 12 * 2**20
+_BYTES_PER_PROCESS, _BYTES_PER_FURTHER_NODE = 12 * 2**20, 2**18
 _MODEL_AGENT = "sociobus.agents.model.role:Model"  # by name, as importing it would import openai
 _LOBBY_AGENT = "sociobus.agents.people.role:Lobby"
 _PACKAGES = ("sociobus", "aiomqtt", "paho-mqtt", "amqtt", "openai")
@@ -69,11 +71,12 @@ def lay_out(scenario: Scenario) -> Cast:
         scenario.endpoint(scenario.judge_model)
     if scenario.cache and not _ledgers(scenario.cache):
         raise InputError(f"cache: {scenario.cache} is not the folder of a run that used a model.")
-    needed = len(cast.seats) * _BYTES_PER_PROCESS
+    processes = math.ceil(len(cast.seats) / scenario.nodes_per_process)
+    needed = processes * _BYTES_PER_PROCESS + (len(cast.seats) - processes) * _BYTES_PER_FURTHER_NODE
     if needed > (limit := scenario.max_memory_bytes or psutil.virtual_memory().available):
         raise InputError(
-            f"{len(cast.seats)} processes need about {needed / 2**30:.1f} GiB, and max_memory_bytes (by default what"
-            f" is free) allows {limit / 2**30:.1f}. Use a smaller network, or raise it."
+            f"{processes} processes need about {needed / 2**30:.1f} GiB, and max_memory_bytes (by default what"
+            f" is free) allows {limit / 2**30:.1f}. Use a smaller network or --nodes-per-process, or raise it."
         )
     return cast
 
@@ -102,6 +105,7 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
             deadline=scenario.deadline,
             pace=pace,
             heartbeat=scenario.heartbeat,
+            ack_delay=ack_delay(len(seats)),
             limits=Limits(max_message_bytes=scenario.max_message_bytes, max_json_depth=scenario.max_json_depth),
             plain=node in outside,
             content=seat.content,

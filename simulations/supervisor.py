@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from ..agents import Briefing
 from ..agents.agent import BRIEFING, JOURNAL, LOG, LOGIN
-from ..agents.host import ALREADY_RUNNING, DISK_FULL
+from ..agents.process import ALREADY_RUNNING, DISK_FULL
 from ..broker.backends import HOST, TABLE, Backend, free_port
 from ..broker.permissions import Permissions
 from ..broker.signals import GUEST, OBSERVER, WILL, Neighbour, Peer
@@ -24,6 +24,8 @@ from .scenario import Scenario
 from .study import LOBBY_ROLE, MODEL_ROLE
 
 _STARTS_PER_STEP = 32
+_STARTING_AT_ONCE = 500  # nodes; any more would only wait for the processor, and be taken for silent
+_SERVICES = (RECORDER, MODEL_ROLE, LOBBY_ROLE)
 _KILLED, _KILLS_PER_CRASH = -9, 10
 
 
@@ -40,14 +42,17 @@ class Supervisor:
         self.backend = Backend(info.broker.kind, run.folder / "broker", info.broker.port)
         nodes = [node for node, about in info.nodes.items() if not about.plain and not about.gone]
         self.roster = Roster(nodes, run.world.phases, run.world.notices)
-        self._broker = Member(heard=0)
+        self._broker = Member()
         self.newcomers = Newcomers(info, run.world, self._announce)
-        self._to_start = deque(
-            [*nodes, *(node for node, about in info.nodes.items() if about.command and not about.left)]
-        )
+        alone = [node for node in nodes if info.nodes[node].role in _SERVICES]
+        sharing, size = [node for node in nodes if info.nodes[node].role not in _SERVICES], scenario.nodes_per_process
+        commands = [node for node, about in info.nodes.items() if about.command and not about.left]
+        self._to_start = deque([node] for node in alone)
+        self._to_start += (sharing[first : first + size] for first in range(0, len(sharing), size))
+        self._to_start += ([node] for node in commands)
         self._silenced: set[str] = set()
-        self.running: set[str] = set()
-        """The nodes that have been started and have not exited since."""
+        self._running: dict[str, list[str]] = {}
+        """The nodes of each process that has been started and has not exited since. It is named after the first."""
 
     def start_broker(self) -> None:
         """On the port that it had before, if that is free, so that invited logins outlive a resume."""
@@ -64,20 +69,30 @@ class Supervisor:
         self._processes.preload(sorted({agent.partition(":")[0] for agent in modules if agent.startswith("sociobus.")}))
 
     def start_some(self, now: float) -> None:
-        for _ in range(min(len(self._to_start), _STARTS_PER_STEP)):
-            node = self._to_start.popleft()
-            self.running.add(node)
-            if command := self._info.nodes[node].command:
-                login = printed_login(self.table, self._info.broker, node) | {
-                    "status": Topics(self.table.run).status(node)
-                }
-                environment = {"SOCIOBUS_LOGIN": json.dumps(login)}
-                self._info.nodes[node].pid = self._processes.start(node, self._run.node(node), command, environment)
-                continue
-            variable = self._info.models.get(node, {}).get("endpoint", {}).get("api_key_env")
-            key = {variable: os.environ[variable]} if variable and variable in os.environ else {}
-            self._info.nodes[node].pid = self._processes.start(node, self._run.node(node), environment=key)
-            self.roster.members[node].heard = now
+        if not self._to_start:
+            return
+        roster = self.roster
+        starting = sum(not member.status and member.process in roster.heard for member in roster.members.values())
+        for _ in range(_STARTS_PER_STEP):
+            if self._to_start and starting < _STARTING_AT_ONCE:
+                starting += len(nodes := self._to_start.popleft())
+                self._start(nodes, now)
+
+    def _start(self, nodes: list[str], now: float) -> None:
+        name, folder, *beside = nodes[0], *map(self._run.node, nodes)
+        self._running[name] = nodes
+        if command := self._info.nodes[name].command:
+            login = printed_login(self.table, self._info.broker, name) | {"status": Topics(self.table.run).status(name)}
+            environment = {"SOCIOBUS_LOGIN": json.dumps(login)}
+            self._info.nodes[name].pid = self._processes.start(name, folder, command, environment)
+            return
+        variable = self._info.models.get(name, {}).get("endpoint", {}).get("api_key_env")
+        key = {variable: os.environ[variable]} if variable and variable in os.environ else {}
+        pid = self._processes.start(name, folder, environment=key, beside=beside)
+        self.roster.heard[name] = now
+        for node in nodes:
+            self._info.nodes[node].pid = pid
+            self.roster.members[node].process = name
 
     def kill_silent(self, name: str) -> None:
         if name not in self._silenced:
@@ -95,19 +110,24 @@ class Supervisor:
                 self._tell(f"The broker {how}. Restarting it.")
                 self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
                 continue
-            self._info.nodes[name].pid = None
-            self.running.discard(name)
+            nodes = self._running.pop(name)
+            self.roster.heard.pop(name, None)
+            for node in nodes:
+                self._info.nodes[node].pid = None
             if self._info.nodes[name].command:
                 self._lose_command(name, how)
                 continue
-            if status == DISK_FULL:
-                del self.roster.members[name]
-                raise Halt(f"Node {name} could not write: the disk is full.")
-            if status == ALREADY_RUNNING:
-                del self.roster.members[name]
-                raise Halt(f"Node {name} is still running from an earlier launch. End that process first.")
-            if status == 0 and self.roster.stopping:
-                del self.roster.members[name]
+            for node in nodes:
+                self.roster.members[node].status, self.roster.members[node].process = None, ""
+            if status in (DISK_FULL, ALREADY_RUNNING) or (status == 0 and self.roster.stopping):
+                for node in nodes:
+                    del self.roster.members[node]
+                if status == DISK_FULL:
+                    raise Halt(f"Node {name} could not write: the disk is full.")
+                if status == ALREADY_RUNNING:
+                    raise Halt(f"Node {name} is still running from an earlier launch. End that process first.")
+            elif len(nodes) > 1:
+                self._split(nodes, how)
             else:
                 self._restart(name, how, killed)
 
@@ -160,19 +180,25 @@ class Supervisor:
             self._tell(f"The command of seat {node} {how}. Going on without it.")
             self.newcomers.hear(node, WILL)
 
+    def _split(self, nodes: list[str], how: str) -> None:
+        """Nobody is blamed for a shared process. Halving it each time leaves a node that keeps crashing on its own."""
+        self._tell(f"The process of {len(nodes)} nodes, {nodes[0]} to {nodes[-1]}, {how}. Restarting it as two.")
+        for node in nodes:
+            self._info.nodes[node].restarts += 1
+        self._to_start += [nodes[: len(nodes) // 2], nodes[len(nodes) // 2 :]]
+
     def _restart(self, node: str, how: str, killed: bool) -> None:
         member, about = self.roster.members[node], self._info.nodes[node]
         record = self._run.folder / TRACE if node == RECORDER else self._run.node(node) / JOURNAL
-        member.status, member.heard = None, float("inf")
         if not self._too_often(member, record.stat().st_size if record.exists() else 0, killed):
             self._tell(f"Node {node} {how}. Restarting it.")
             about.restarts += 1
-            self._to_start.append(node)
+            self._to_start.append([node])
             return
         times = member.crashes + member.kills
         reason = f"Node {node} {how}, {times} times in a row." if times > 1 else f"Node {node} {how}."
         del self.roster.members[node]
-        if about.role in (RECORDER, MODEL_ROLE, LOBBY_ROLE):
+        if about.role in _SERVICES:
             raise Halt(reason + self._last_words(node))
         about.gone = reason + self._last_words(node)
         self._tell(f"{reason} Going on without it.")

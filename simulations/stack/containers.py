@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -57,7 +57,12 @@ class Containers:
         """Each container loads its own."""
 
     def start(
-        self, name: str, folder: Path, command: list[str] | None = None, environment: Mapping[str, str] | None = None
+        self,
+        name: str,
+        folder: Path,
+        command: list[str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        beside: Sequence[Path] = (),
     ) -> None:
         """`environment` stays here. A model's container has its key from the stack's file."""
         mailbox, place = self._mailboxes[name], self._place(name)
