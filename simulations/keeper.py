@@ -17,15 +17,19 @@ import time
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 _GRACE = 2.0
 _RUN_NODE = "import sys, sociobus.agents.process as p; sys.exit(p.run_nodes(sys.argv[1:]))"
 _PR_SET_PDEATHSIG = 1
+_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+_LOADED_ON_CONNECTING = ("encodings.idna", "concurrent.futures.thread")
 
 
 def _die_with_parent() -> None:
     """Covers the keeper and the launcher being killed together, where the system can."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if _prctl:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class _Fork:
@@ -65,9 +69,10 @@ class _Keeper:
         self._children: dict[str, _Fork | subprocess.Popen[bytes]] = {}
 
     def preload(self, modules: list[str]) -> None:
-        for module in modules:
+        for module in [*_LOADED_ON_CONNECTING, *modules]:
             with contextlib.suppress(Exception):  # the node will meet the same error, and be named for it
                 importlib.import_module(module)
+        from_json(b'{"first use": "sets up a cache"}')
         gc.freeze()  # else a child's first collection copies every page that it shares
 
     def start(

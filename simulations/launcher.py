@@ -21,7 +21,7 @@ from .scenario import KEY_VARIABLE, Scenario
 from .supervisor import Halt, Supervisor
 
 _STEP, _LONGEST_STEP = 0.04, 0.3
-_REST = 40  # times the cost of looking over the nodes, which grows with their number
+_REST = 150  # times the cost of looking over the nodes, which grows with their number
 _ECHO_EVERY = 0.5
 _HASTY_STOP = 5.0
 

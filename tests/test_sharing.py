@@ -1,0 +1,45 @@
+"""Nodes that share a process give the same results, and one that crashes takes no other's work with it."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from live import sent, traced
+
+from sociobus.simulations import InputError, compose, run
+
+TROUBLEMAKERS = Path(__file__).with_name("troublemakers.py")
+SMALL = {"teams": 2, "games": 2, "max_attempts": 4, "report": False}
+
+
+def test_a_shared_process_that_is_killed_or_stuck_changes_no_item(launch, tmp_path):
+    flags = [f"--set={key}={json.dumps(value)}" for key, value in (SMALL | {"silence": 3}).items()]
+    ran = launch("run", "guessing", *flags, "--nodes-per-process", 4, "--pace", 0.1)
+    ran.until_traced("guess")
+    pids = {node: about.pid for node, about in ran.run.info.nodes.items()}
+    assert (len(pids), len(set(pids.values()))) == (9, 3)  # the recorder has its own
+    os.kill(pids["t1-p1"], signal.SIGKILL)
+    os.kill(pids["t2-p1"], signal.SIGSTOP)
+    alone = run("guessing", SMALL, out=tmp_path / "alone")
+    assert (ran.wait(), ran.run.summary.items, ran.run.summary.problems) == (0, alone.summary.items, [])
+    assert traced(ran.run) == sent(ran.run) == traced(alone)
+    assert [about.restarts for about in ran.run.info.nodes.values()] == [0] + [1] * 8
+    logins = [json.loads(path.read_text()) for path in ran.run.folder.glob("nodes/*/login.json")]
+    assert len({login["password"] for login in logins}) == 9
+
+
+def test_only_the_node_that_keeps_crashing_is_given_up(tmp_path):
+    settings = {"seats.lena.agent": f"{TROUBLEMAKERS}:Dies", "max_restarts": 0, "report": False}
+    ended = run("ask", settings, nodes_per_process=100, out=tmp_path / "run")
+    assert {item["id"]: item["score"] for item in ended.summary.items} == {"cake": 1, "code": 1, "evenings": None}
+    assert [node for node, about in ended.info.nodes.items() if about.gone] == ["lena"]
+    assert "last words" in ended.info.nodes["lena"].gone
+
+
+def test_a_number_that_cannot_work_is_refused(tmp_path):
+    with pytest.raises(InputError, match="nodes_per_process"):
+        run(nodes_per_process=0, out=tmp_path / "run")
+    with pytest.raises(InputError, match="a container for each node"):
+        compose("ask", {"nodes_per_process": 2}, out=tmp_path / "stack")
