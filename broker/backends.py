@@ -36,6 +36,11 @@ def free_port(preferred: int = 0) -> int:
         return port
 
 
+def write_table(folder: Path, table: Permissions) -> None:
+    folder.mkdir(exist_ok=True)
+    replace(folder / TABLE, table.model_dump_json())
+
+
 @dataclass(frozen=True)
 class Backend:
     """A broker whose files are in `folder`. Its command is run from there."""
@@ -51,8 +56,7 @@ class Backend:
         return [sys.executable, "-P", "-m", f"{__package__}.embedded", TABLE, HOST, str(self.port)]
 
     def write(self, table: Permissions) -> None:
-        self.folder.mkdir(exist_ok=True)
-        replace(self.folder / TABLE, table.model_dump_json())
+        write_table(self.folder, table)
         if self.kind == "mosquitto":
             replace(self.folder / "mosquitto.conf", mosquitto.configuration(".", HOST, self.port))
             replace(self.folder / "passwords", mosquitto.passwords(table))

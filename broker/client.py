@@ -10,8 +10,10 @@ QoS 1 stay with the libraries. The short cut uses private parts of both, so thei
 import asyncio
 import contextlib
 import socket
+import ssl
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import aiomqtt
@@ -31,6 +33,11 @@ Lost, Rejected = aiomqtt.MqttError, MqttConnectError
 class Packet(NamedTuple):
     topic: str
     payload: bytes
+
+
+@cache
+def trusting(ca: str | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cadata=ca)
 
 
 def frame(topic: str, payload: bytes) -> bytes:
@@ -66,14 +73,14 @@ def split(stream: bytearray) -> list[Packet | bytes]:
 class Client(aiomqtt.Client):
     """One attempt at a connection. What it receives is added to `arrived`."""
 
-    def __init__(self, login: Login, will: Packet | None, arrived: deque[Packet]) -> None:
+    def __init__(self, login: Login, address: tuple[str, int], will: Packet | None, arrived: deque[Packet]) -> None:
         super().__init__(
-            login.host,
-            login.port,
+            *address,
             username=login.username,
             password=login.password,
             identifier=login.client_id,
             will=will and aiomqtt.Will(will.topic, will.payload),
+            tls_context=trusting(login.ca) if login.tls else None,
             socket_options=[_NO_DELAY],
         )
         self._arrived, self._stream = arrived, bytearray()

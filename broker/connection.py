@@ -27,6 +27,7 @@ class Connection:
 
     def __init__(self, login: Login, filters: Sequence[str], will: Packet | None = None) -> None:
         self._login = login
+        self._addresses = deque([(login.host, login.port), *login.fallbacks])
         self._filters = filters
         self._will = will
         self._arrived: deque[Packet] = deque()
@@ -93,6 +94,7 @@ class Connection:
                 return await self._attempt()
             except Lost as error:
                 await self._disconnect()
+                self._addresses.rotate(-1)
                 refusals += isinstance(error, Rejected)
                 if refusals == _REFUSALS:
                     raise Refused(f"the broker refused the login of {self._login.username}: {error}") from None
@@ -102,7 +104,7 @@ class Connection:
     async def _attempt(self) -> None:
         login = self._login
         # A reused client can seem connected when it is not, so each attempt has a new one.
-        client = Client(login, self._will, self._arrived)
+        client = Client(login, self._addresses[0], self._will, self._arrived)
         await self._session.enter_async_context(client)
         granted = await client.subscribe([(topic, 1) for topic in self._filters])
         for topic, code in zip(self._filters, granted, strict=True):

@@ -13,7 +13,7 @@ Access = Literal["node", "guest", "observer", "recorder", "launcher"]
 
 
 class Login(BaseModel):
-    """All that a client needs in order to connect. The username is its node id."""
+    """All that a client needs in order to connect. On a run's own broker the username is its node id."""
 
     v: int = 1
     run: str
@@ -22,6 +22,11 @@ class Login(BaseModel):
     username: str
     password: str
     client_id: str
+    fallbacks: list[tuple[str, int]] = []
+    """The other hosts and ports of a cluster."""
+    tls: bool = False
+    ca: str | None = None
+    """The certificates to trust, as PEM, in place of the system's."""
 
 
 class Account(BaseModel):

@@ -28,7 +28,13 @@ Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Ove
 Seed = Annotated[int | None, Option(help="The seed of every random choice.")]
 Model = Annotated[str | None, Option(metavar="NAME", help="Use a model: one in the scenario, or at OPENAI_BASE_URL.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. By default a new one under runs/.")]
-Broker = Annotated[str | None, Option(metavar="auto|embedded|mosquitto", help="auto takes Mosquitto if it is on PATH.")]
+Broker = Annotated[
+    str | None,
+    Option(
+        metavar="auto|embedded|mosquitto|URL",
+        help="auto takes Mosquitto if it is on PATH. A URL is a RabbitMQ cluster's.",
+    ),
+]
 Sharing = Annotated[int | None, Option(metavar="N", help="Let N nodes share a process, for very large networks.")]
 Pace = Annotated[float, Option(metavar="SECONDS", help="Wait this long before each message, for watching.")]
 Hold = Annotated[bool, Option("--hold", help="Keep the nodes up after the work is done, until Ctrl-C.")]

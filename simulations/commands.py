@@ -26,7 +26,7 @@ from .processes import Processes, Spawner
 from .registry import DEFAULT
 from .reporting import write_report
 from .scenario import Scenario
-from .staging import choose_broker, model_content, stage
+from .staging import broker_named, model_content, stage
 from .summary import summarise
 from .terminal import Terminal
 
@@ -64,9 +64,10 @@ def run(
     given["nodes_per_process"] = nodes_per_process
     flags = {key: value for key, value in given.items() if value is not None}
     loaded = load(scenario, {**(settings or {}), **flags})
-    staged = stage(loaded, Path(out) if out else None, choose_broker(broker), pace)
+    staged = stage(loaded, Path(out) if out else None, chosen := broker_named(broker), pace)
+    info = staged.info.model_copy(update={"broker": chosen})
     with locked(staged), interruptions() as interrupts, beside(staged) if web else contextlib.nullcontext():
-        return drive(staged, staged.info, loaded, interrupts, hold=hold, show=show)
+        return drive(staged, info, loaded, interrupts, hold=hold, show=show)
 
 
 def ask(chats: PathLike, asker: str, question: str, settings: Mapping[str, Any] | None = None, **options: Any) -> Run:
@@ -115,8 +116,8 @@ def reopen(stored: Run, settings: Mapping[str, Any], broker: str | None) -> tupl
             briefing = Briefing.model_validate_json(path.read_bytes())
             briefing.heartbeat, briefing.content = scenario.heartbeat, info.models.get(node, briefing.content)
             replace(path, briefing.model_dump_json())
-    fallback = "auto" if info.broker.kind == "mosquitto" else info.broker.kind
-    info.broker.kind = choose_broker(broker or fallback)
+    fallback = info.broker.url or ("auto" if info.broker.kind == "mosquitto" else info.broker.kind)
+    info.broker = broker_named(broker or fallback, 0 if info.broker.url else info.broker.port)
     info.scenario, info.status, info.reason = scenario.model_dump(mode="json"), "starting", None
     _forget_processes(info)
     return info, scenario

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from ..broker import Body
 from ..broker.messages import first_problem
+from ..broker.rabbitmq import Cluster
 from ..broker.signals import Neighbour
 from ..broker.storage import replace, whole_lines
 from .errors import InputError, hint
@@ -30,10 +31,14 @@ F = TypeVar("F", bound=Stored)
 
 
 class BrokerInfo(BaseModel):
-    kind: Literal["mosquitto", "embedded"]
+    kind: Literal["mosquitto", "embedded", "rabbitmq"]
     host: str
     port: int
     pid: int | None = None
+    url: str | None = None
+    """A cluster's, without the password."""
+    cluster: InstanceOf[Cluster] | None = Field(default=None, exclude=True)
+    """With the password, which only the launcher has."""
 
 
 class NodeInfo(BaseModel):

@@ -13,6 +13,7 @@ from ..broker.backends import HOST
 from ..broker.permissions import Permissions
 from ..broker.storage import replace
 from ..broker.topics import NODE_ID, RESERVED_IDS, Topics
+from .brokers import login_of
 from .errors import InputError, hint
 from .folder import BrokerInfo, Run
 
@@ -44,9 +45,9 @@ class Invitation(BaseModel):
                 raise InputError(f"--knows: this run has no node {other!r}.{hint(other, nodes)}")
 
 
-def printed_login(table: Permissions, broker: BrokerInfo, node: str) -> dict[str, Any]:
+def printed_login(table: Permissions, broker: BrokerInfo, node: str, host: str = HOST) -> dict[str, Any]:
     topics, account = Topics(table.run), table.accounts[node]
-    return table.login(node, broker.host, broker.port).model_dump(exclude={"v", "run"}) | {
+    return login_of(table, broker, node, host).model_dump(mode="json", exclude={"run"}, exclude_defaults=True) | {
         "inbox": topics.everything if account.access == "observer" else topics.edge(node, "+"),
         "outboxes": {other: topics.edge(other, node) for other in account.neighbours},
     }

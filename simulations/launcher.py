@@ -10,10 +10,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..agents.notes import Failure, Result
-from ..broker import Body, Malformed, Message
+from ..broker import Body, Login, Malformed, Message
 from ..broker.connection import Connected, Connection
+from ..broker.rabbitmq import PASSWORD_VARIABLE
 from ..broker.signals import HEARTBEAT, WILL, Status
 from ..broker.topics import LAUNCHER, RECORDER, Topics, parse
+from .brokers import login_of
 from .folder import Run, RunInfo, Tail, Traced
 from .invitations import Desk, Invitation, printed_login
 from .processes import BROKER, Processes, Spawner
@@ -65,24 +67,27 @@ class Launcher:
     async def launch(self) -> str | None:
         """Returns why the run stopped early, if it did. No process is left when it returns."""
         self._follow(show=False)
-        variables = {KEY_VARIABLE, *(endpoint.api_key_env or "" for endpoint in self._scenario.models.values())}
+        variables = {KEY_VARIABLE, PASSWORD_VARIABLE}
+        variables |= {endpoint.api_key_env or "" for endpoint in self._scenario.models.values()}
         with self._spawner(variables) as processes:
             self._supervisor = supervisor = Supervisor(
                 self._run, self._info, self._scenario, processes, self._watcher.notice
             )
             self._roster = supervisor.roster
             self._desk = Desk(self._run, self._admit, self._admitted)
-            supervisor.start_broker()
-            login = supervisor.table.login(LAUNCHER, processes.broker_host, self._info.broker.port)
-            async with Connection(login, [self._topics.status("+")]) as self._connection:
-                self._listening = asyncio.create_task(self._listen())
-                try:
-                    reason = await self._work()
-                    trouble = await self._stop(hasty=reason is not None)
-                    return reason or trouble
-                finally:
-                    self._listening.cancel()
-                    self._follow(show=True)
+            with supervisor.brokered():
+                return await self._serve(login_of(supervisor.table, self._info.broker, LAUNCHER, processes.broker_host))
+
+    async def _serve(self, login: Login) -> str | None:
+        async with Connection(login, [self._topics.status("+")]) as self._connection:
+            self._listening = asyncio.create_task(self._listen())
+            try:
+                reason = await self._work()
+                trouble = await self._stop(hasty=reason is not None)
+                return reason or trouble
+            finally:
+                self._listening.cancel()
+                self._follow(show=True)
 
     async def _work(self) -> str | None:
         try:
@@ -229,5 +234,5 @@ class Launcher:
     def _admitted(self, invitation: Invitation) -> dict[str, Any] | None:
         # Mosquitto does not say when it has reloaded, and looks for the signal every tenth of a second.
         if self._now - self._admitted_at > 0.3 and all(map(self._roster.has_heard_all_notices, invitation.knows)):
-            return printed_login(self._supervisor.table, self._info.broker, invitation.node) | {"host": invitation.host}
+            return printed_login(self._supervisor.table, self._info.broker, invitation.node, invitation.host)
         return None

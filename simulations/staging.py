@@ -1,7 +1,9 @@
 """Writes a new run's folder: a briefing for each node, the permission table, and what only the launcher knows."""
 
+import dataclasses
 import itertools
 import math
+import os
 import platform
 import secrets
 import shutil
@@ -16,9 +18,10 @@ from ..agents import Briefing
 from ..agents.agent import BRIEFING
 from ..agents.model.ledger import LEDGER, Ledger
 from ..broker import Limits
-from ..broker.backends import HOST, Backend, Kind, find_mosquitto
+from ..broker.backends import HOST, Kind, find_mosquitto, write_table
 from ..broker.delivery import ack_delay
 from ..broker.permissions import Permissions
+from ..broker.rabbitmq import PASSWORD_VARIABLE, Cluster, ClusterError
 from ..broker.signals import Peer
 from ..broker.storage import replace
 from ..broker.topics import RECORDER, NodeIds
@@ -38,15 +41,38 @@ _PACKAGES = ("sociobus", "aiomqtt", "paho-mqtt", "amqtt", "openai")
 
 
 def choose_broker(name: str) -> Kind:
+    """One that a run starts for itself."""
+    if _is_url(name):
+        raise InputError("--broker: this command starts its own broker, so it takes auto, embedded or mosquitto.")
     if name == "auto":
         return "mosquitto" if find_mosquitto() else "embedded"
     if name == "mosquitto" and not find_mosquitto():
         raise InputError("Mosquitto is not on PATH. Install it, or use --broker embedded.")
     if name not in ("mosquitto", "embedded"):
         raise InputError(
-            f"--broker is auto, embedded or mosquitto, not {name!r}.{hint(name, ['embedded', 'mosquitto'])}"
+            f"--broker is auto, embedded, mosquitto or a URL, not {name!r}.{hint(name, ['embedded', 'mosquitto'])}"
         )
     return name
+
+
+def broker_named(name: str, port: int = 0) -> BrokerInfo:
+    """What `--broker` names. A cluster is tried out, so that a mistake shows before anything is written."""
+    if not _is_url(name):
+        return BrokerInfo(kind=choose_broker(name), host=HOST, port=port)
+    try:
+        cluster = Cluster.at(name)
+        cluster = dataclasses.replace(cluster, password=cluster.password or os.environ.get(PASSWORD_VARIABLE))
+        if not cluster.password:
+            raise ValueError(f"set {PASSWORD_VARIABLE} to the password of RabbitMQ's user {cluster.user}")
+        cluster.check()
+    except (ValueError, ClusterError) as error:
+        raise InputError(f"--broker: {error.strerror if isinstance(error, OSError) else error}.") from None
+    host, port = cluster.addresses[0]
+    return BrokerInfo(kind="rabbitmq", host=host, port=port, url=cluster.url, cluster=cluster)
+
+
+def _is_url(name: str) -> bool:
+    return any(mark in name for mark in ":@")
 
 
 def lay_out(scenario: Scenario) -> Cast:
@@ -86,7 +112,7 @@ def model_content(scenario: Scenario, name: str, last_url: str | None = None) ->
     return {"name": name, "endpoint": endpoint, "budget": scenario.budget.model_dump(), "offline": scenario.offline}
 
 
-def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Run:
+def stage(scenario: Scenario, out: Path | None, broker: Kind | BrokerInfo, pace: float) -> Run:
     cast = lay_out(scenario)
     run = Run(_claim(out, scenario.name))
     table = Permissions.of_graph(secrets.token_hex(4), cast.seats, cast.edges)
@@ -117,7 +143,7 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
         with closing(Ledger(folder / LEDGER)) as ledger:
             for earlier in _ledgers(scenario.cache):
                 ledger.copy_replies(earlier)
-    Backend(broker, run.folder / "broker", 0).write(table)
+    write_table(run.folder / "broker", table)
     run.save(World(phases=cast.phases, items=cast.items, edges=cast.edges, key=cast.key))
     run.save(
         RunInfo(
@@ -126,7 +152,7 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind, pace: float) -> Ru
             seed=scenario.seed,
             versions={"python": platform.python_version()} | {package: version(package) for package in _PACKAGES},
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
-            broker=BrokerInfo(kind=broker, host=HOST, port=0),
+            broker=BrokerInfo(kind=broker, host=HOST, port=0) if isinstance(broker, str) else broker,
             nodes={
                 node: NodeInfo(role=seat.role, plain=node in outside, command=outside.get(node))
                 for node, seat in seats.items()

@@ -1,19 +1,21 @@
 """Keeps a run's processes alive: the broker, the recorder and the nodes."""
 
+import contextlib
 import json
 import os
 import signal
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 
 from ..agents import Briefing
 from ..agents.agent import BRIEFING, JOURNAL, LOG, LOGIN
 from ..agents.process import ALREADY_RUNNING, DISK_FULL
-from ..broker.backends import HOST, TABLE, Backend, free_port
+from ..broker.backends import HOST, TABLE
 from ..broker.permissions import Permissions
 from ..broker.signals import GUEST, OBSERVER, WILL, Neighbour, Peer
 from ..broker.storage import replace
 from ..broker.topics import RECORDER, Topics
+from .brokers import OwnBroker, broker_for, login_of
 from .errors import InputError
 from .folder import TRACE, NodeInfo, Run, RunInfo
 from .invitations import Invitation, printed_login
@@ -39,10 +41,10 @@ class Supervisor:
     ) -> None:
         self._run, self._info, self._scenario, self._processes, self._tell = run, info, scenario, processes, tell
         self.table = Permissions.model_validate_json((run.folder / "broker" / TABLE).read_bytes())
-        self.backend = Backend(info.broker.kind, run.folder / "broker", info.broker.port)
+        self._broker = broker_for(run, info.broker, processes)
         nodes = [node for node, about in info.nodes.items() if not about.plain and not about.gone]
         self.roster = Roster(nodes, run.world.phases, run.world.notices)
-        self._broker = Member()
+        self._broker_record = Member()
         self.newcomers = Newcomers(info, run.world, self._announce)
         alone = [node for node in nodes if info.nodes[node].role in _SERVICES]
         sharing, size = [node for node in nodes if info.nodes[node].role not in _SERVICES], scenario.nodes_per_process
@@ -54,12 +56,20 @@ class Supervisor:
         self._running: dict[str, list[str]] = {}
         """The nodes of each process that has been started and has not exited since. It is named after the first."""
 
-    def start_broker(self) -> None:
-        """On the port that it had before, if that is free, so that invited logins outlive a resume."""
-        self._info.broker.port = port = free_port(self._info.broker.port)
-        self.backend = Backend(self.backend.kind, self.backend.folder, port)
-        self.backend.write(self.table)
-        self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
+    @contextlib.contextmanager
+    def brokered(self) -> Generator[None]:
+        """Inside this the broker knows the run's logins, and each node's folder has its own."""
+        try:
+            self._broker.open(self.table)
+            self._prepare_nodes()
+            yield
+        finally:
+            try:
+                self._broker.close(self.table)
+            except OSError as error:
+                self._tell(f"The virtual host and users named sociobus-{self.table.run} remain: {error.strerror}.")
+
+    def _prepare_nodes(self) -> None:
         modules: set[str] = set()
         for node in filter(self._has_folder, self._info.nodes):
             self._write_login(node)
@@ -95,6 +105,8 @@ class Supervisor:
             self.roster.members[node].process = name
 
     def kill_silent(self, name: str) -> None:
+        if name == BROKER and not isinstance(self._broker, OwnBroker):
+            raise Halt(f"The cluster has not answered for {self._scenario.silence:g} s.")
         if name not in self._silenced:
             self._silenced.add(name)
             self._processes.kill(name)
@@ -104,11 +116,11 @@ class Supervisor:
         for name, status in self._processes.exits().items():
             killed = name not in self._silenced and status == _KILLED
             how = self._how(name, status)
-            if name == BROKER:
-                if self._too_often(self._broker, progress, killed):
+            if name == BROKER and isinstance(self._broker, OwnBroker):
+                if self._too_often(self._broker_record, progress, killed):
                     raise Halt(f"The broker {how}, too many times in a row.{self._last_words(name)}")
                 self._tell(f"The broker {how}. Restarting it.")
-                self._info.broker.pid = self._processes.start(BROKER, self.backend.folder, self.backend.command)
+                self._broker.restart()
                 continue
             nodes = self._running.pop(name)
             self.roster.heard.pop(name, None)
@@ -143,8 +155,7 @@ class Supervisor:
         role = OBSERVER if invitation.observer else GUEST
         self.table.add(node, role, invitation.knows)
         self._info.nodes[node] = NodeInfo(role=role, plain=True)
-        self.backend.write(self.table)
-        self._processes.reload(self.backend, self._info.broker.pid)
+        self._broker.update(self.table, {node, *invitation.knows})
         self._run.world.edges.extend((node, other) for other in invitation.knows)
         if invitation.joins:
             self._brief_joiner(node)
@@ -170,7 +181,7 @@ class Supervisor:
         return (self._run.node(node) / BRIEFING).exists()
 
     def _write_login(self, node: str, host: str = HOST) -> None:
-        replace(self._run.node(node) / LOGIN, self.table.login(node, host, self._info.broker.port).model_dump_json())
+        replace(self._run.node(node) / LOGIN, login_of(self.table, self._info.broker, node, host).model_dump_json())
 
     def _lose_command(self, node: str, how: str) -> None:
         """A command has no journal to carry on from, so it is not restarted."""
@@ -226,7 +237,7 @@ class Supervisor:
         return f"crashed with exit status {status}" if status else "exited"
 
     def _last_words(self, name: str) -> str:
-        path = (self.backend.folder if name == BROKER else self._run.node(name)) / LOG
+        path = (self._run.folder / "broker" if name == BROKER else self._run.node(name)) / LOG
         with path.open("rb") as file:
             file.seek(max(path.stat().st_size - 4000, 0))
             lines = [

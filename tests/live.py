@@ -3,6 +3,7 @@
 import csv
 import json
 import queue
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -93,30 +94,51 @@ class Launched:
 
 
 class Client:
-    """A stock paho client. `login` has host, port, username, password and client_id."""
+    """A stock paho client. `login` has host, port, username, password and client_id.
+
+    RabbitMQ throws out a client that tries what it may not. This one then comes back with the filters it was granted.
+    """
 
     def __init__(self, login, *filters, will=None):
-        self._events, self._messages = queue.Queue(), queue.Queue()
-        self.paho = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, login["client_id"], reconnect_on_failure=False)
-        self.paho.username_pw_set(login["username"], login["password"])
-        self.paho.on_connect = lambda client, data, flags, code, properties: self._events.put(code)
-        self.paho.on_subscribe = lambda client, data, mid, codes, properties: self._events.put(codes)
-        self.paho.on_message = lambda client, data, message: self._messages.put(message)
-        if will:
-            self.paho.will_set(*will, qos=1, retain=True)
-        self.paho.connect(login["host"], login["port"])
-        self.paho.loop_start()
-        self.accepted = not self._events.get(timeout=30).is_failure
+        self._login, self._will, self._granted, self._messages = login, will, [], queue.Queue()
+        self._connect()
         for topic in filters:
             self.subscribe(topic)
 
+    def _connect(self):
+        login, events = self._login, queue.Queue()
+        self._events = events
+        self.paho = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, login["client_id"], reconnect_on_failure=False)
+        self.paho.username_pw_set(login["username"], login["password"])
+        self.paho.on_connect = lambda client, data, flags, code, properties: events.put(not code.is_failure)
+        self.paho.on_subscribe = lambda client, data, mid, codes, properties: events.put(not codes[0].is_failure)
+        self.paho.on_publish = lambda *_: events.put(True)
+        self.paho.on_disconnect = lambda *_: events.put(False)
+        self.paho.on_message = lambda client, data, message: self._messages.put(message)
+        if self._will:
+            self.paho.will_set(*self._will, qos=1, retain=True)
+        if login.get("tls"):
+            self.paho.tls_set_context(ssl.create_default_context(cadata=login.get("ca")))
+        self.paho.connect(login["host"], login["port"])
+        self.paho.loop_start()
+        self.accepted = events.get(timeout=30)
+        for topic in self._granted:
+            self.paho.subscribe(topic, 1)
+            assert events.get(timeout=30)
+
+    def _went_through(self):
+        if not (allowed := self._events.get(timeout=30)):
+            self.__exit__()
+            self._connect()
+        return allowed
+
     def subscribe(self, topic):
         self.paho.subscribe(topic, 1)
-        self._events.get(timeout=30)
+        self._granted += [topic] * self._went_through()
 
     def publish(self, topic, payload, retain=False):
-        payload = json.dumps(payload) if isinstance(payload, dict) else payload
-        self.paho.publish(topic, payload, 1, retain).wait_for_publish(30)
+        self.paho.publish(topic, json.dumps(payload) if isinstance(payload, dict) else payload, 1, retain)
+        self._went_through()
 
     def next(self):
         return self._messages.get(timeout=60)

@@ -16,7 +16,8 @@ from sociobus.broker.topics import Topics
 T = Topics("run")
 FILTERS = ["#", "+/#", "sociobus/#", T.everything, "sociobus/+/in/+/+", "sociobus/run/in/cy/#", T.edge("cy", "+")]
 FILTERS += [T.edge("cy", "bob"), T.edge("+", "bob"), T.link("+", "+"), T.log("+"), T.status("+"), T.control("+")]
-FILTERS += ["$SYS/#", "$share/group/#"]
+FILTERS += ["$SYS/#", "$share/group/#", T.edge("ann", "+")]
+CYS = ["#", T.edge("cy", "+")]  # RabbitMQ refuses a filter that is too wide, where the others grant it and then sift
 FORBIDDEN = [T.edge("cy", "ann"), T.edge("cy", "bob"), T.edge("bob", "cy"), T.edge("ann", "bob"), T.link("cy", "ann")]
 FORBIDDEN += [T.log("bob"), T.status("bob"), T.control("bob"), T.control("ann"), T.edge("bob", "ann") + "/more"]
 FORBIDDEN += [Topics("other").edge("bob", "ann"), T.link("bob", "recorder")]
@@ -27,12 +28,17 @@ def listening(port):
         return trial.connect_ex((HOST, port)) == 0
 
 
-@pytest.fixture
-def login(broker, tmp_path):
-    """A real broker for the chain ann - bob - cy."""
+def chain():
     table = Permissions.of_graph("run", ["ann", "bob", "cy"], [("ann", "bob"), ("bob", "cy")])
     table.add("watcher", "observer")
     table.add("guest", "guest", ["bob"])
+    return table
+
+
+@pytest.fixture
+def login(broker, tmp_path):
+    """A real broker for the chain ann - bob - cy."""
+    table = chain()
     backend = Backend(broker, tmp_path / "broker", free_port())
     backend.write(table)
     with subprocess.Popen(backend.command, cwd=backend.folder) as process:
@@ -42,7 +48,7 @@ def login(broker, tmp_path):
 
 
 def test_no_filter_reads_another_inbox_or_log(login):
-    with Client(login("ann"), *FILTERS) as ann, Client(login("bob")) as bob, Client(login("cy"), "#") as cy:
+    with Client(login("ann"), *FILTERS) as ann, Client(login("bob")) as bob, Client(login("cy"), *CYS) as cy:
         for topic in (T.edge("cy", "bob"), T.link("cy", "bob"), T.log("bob"), T.status("bob")):
             bob.publish(topic, "secret")
         bob.publish(T.edge("ann", "bob"), "marker")
@@ -76,7 +82,7 @@ def test_a_will_is_held_to_the_same_rules(login):
                 ann.paho.socket().shutdown(socket.SHUT_RDWR)
             ann.paho.loop_stop()
         assert watcher.before(b"marker") == []
-    with Client(login("cy"), "#") as cy, Client(login("bob")) as bob:
+    with Client(login("cy"), *CYS) as cy, Client(login("bob")) as bob:
         bob.publish(T.edge("cy", "bob"), "marker")
         assert cy.before(b"marker") == []
 

@@ -1,0 +1,117 @@
+"""Real clusters on loopback. Both engines probe the network, so they start only where there is none."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+
+from live import until
+from test_conformance import listening
+
+from sociobus.broker.rabbitmq import Cluster, ClusterError
+
+PASSWORD = "s3cret/of@the:admin"
+
+
+class Servers:
+    """Each in a process group of its own, by which it is ended."""
+
+    def __init__(self, folder):
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through .ci/cluster"
+        self.folder, self._processes = folder, {}
+
+    def start(self, name, command, environment):
+        with (self.folder / f"{name}.log").open("ab") as log:
+            self._processes[name] = subprocess.Popen(
+                list(map(str, command)), env=os.environ | environment, stdout=log, stderr=log, start_new_session=True
+            )
+
+    def wait_for(self, name, reached):
+        def check():
+            assert self._processes[name].poll() is None, (self.folder / f"{name}.log").read_text()[-3000:]
+            return reached()
+
+        until(check)
+
+    def kill(self, name):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._processes[name].pid, signal.SIGKILL)
+        self._processes.pop(name).wait()
+
+    def close(self):
+        for name in list(self._processes):
+            self.kill(name)
+
+
+class Rabbits(Servers):
+    """Three RabbitMQ nodes, each with MQTT and the HTTP API, plain and over TLS."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.ca = folder / "certificate.pem"
+        subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+        key = ["-newkey", "rsa:2048", "-nodes", "-keyout", folder / "key.pem"]
+        subprocess.run(["openssl", "req", "-x509", *key, *subject, "-out", self.ca], check=True, capture_output=True)
+        (folder / "plugins").write_text("[rabbitmq_management,rabbitmq_mqtt].")
+        (folder / ".erlang.cookie").write_text("onlyloopback")
+        (folder / ".erlang.cookie").chmod(0o400)
+        self.start("epmd", ["epmd"], {})
+        self.wait_for("epmd", lambda: listening(4369))
+        for number in range(3):
+            self.boot(number)
+
+    def url(self, tls=False, numbers=(0, 1, 2), login="admin"):
+        mqtt, api, secure = (8883, 15681, "s") if tls else (1883, 15672, "")
+        hosts = ",".join(f"localhost:{mqtt + number}" for number in numbers)
+        apis = ",".join(f"http{secure}://localhost:{api + number}" for number in numbers)
+        return f"mqtt{secure}://{login}@{hosts}?api={apis}" + f"&ca={self.ca}" * tls
+
+    def api(self, path, numbers=(0, 1, 2)):
+        return Cluster.at(self.url(numbers=numbers, login=f"admin:{PASSWORD}"))._request("GET", path)
+
+    def boot(self, number):
+        name, key = f"rabbit{number}", self.folder / "key.pem"
+        settings = {
+            "listeners.tcp": "none",
+            "mqtt.listeners.tcp.default": 1883 + number,
+            "mqtt.listeners.ssl.default": 8883 + number,
+            "ssl_options.certfile": self.ca,
+            "ssl_options.keyfile": key,
+            "ssl_options.verify": "verify_none",
+            "management.tcp.port": 15672 + number,
+            "management.ssl.port": 15681 + number,
+            "management.ssl.certfile": self.ca,
+            "management.ssl.keyfile": key,
+            "default_user": "admin",
+            "default_pass": PASSWORD,
+            "cluster_formation.peer_discovery_backend": "classic_config",
+            **{f"cluster_formation.classic_config.nodes.{n}": f"rabbit{n}@localhost" for n in range(3)},
+        }
+        (self.folder / f"{name}.conf").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
+        variables = {
+            "NODENAME": f"{name}@localhost",
+            "DIST_PORT": 25672 + number,
+            "CONFIG_FILE": self.folder / f"{name}.conf",
+            "ENABLED_PLUGINS_FILE": self.folder / "plugins",
+            "MNESIA_BASE": self.folder / name,
+            "LOG_BASE": self.folder / name,
+            "LOGS": "-",
+            "SERVER_ADDITIONAL_ERL_ARGS": "+S 1:1 +sbwt none +sbwtdcpu none +sbwtdio none",
+        }
+        environment = {f"RABBITMQ_{key}": str(value) for key, value in variables.items()}
+        self.start(name, ["rabbitmq-server"], environment | {"HOME": str(self.folder)})
+
+    def whole(self):
+        """Brings back a node that was killed, and waits until all three are one cluster."""
+
+        def has_joined(number):
+            with contextlib.suppress(ClusterError):
+                return listening(8883 + number) and sum(node["running"] for node in self.api("nodes", [number])) == 3
+
+        for number in range(3):
+            if f"rabbit{number}" not in self._processes:
+                self.boot(number)
+        for number in range(3):
+            self.wait_for(f"rabbit{number}", lambda number=number: has_joined(number))
+        return self
