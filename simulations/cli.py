@@ -36,6 +36,7 @@ Broker = Annotated[
     ),
 ]
 Sharing = Annotated[int | None, Option(metavar="N", help="Let N nodes share a process, for very large networks.")]
+Runner = Annotated[str | None, Option(metavar="local|ray", help="ray places the nodes on a Ray cluster.")]
 Pace = Annotated[float, Option(metavar="SECONDS", help="Wait this long before each message, for watching.")]
 Hold = Annotated[bool, Option("--hold", help="Keep the nodes up after the work is done, until Ctrl-C.")]
 Web = Annotated[bool, Option("--web", help="Show the traffic in a browser.")]
@@ -61,6 +62,7 @@ def run(
     out: Out = None,
     broker: Broker = None,
     nodes_per_process: Sharing = None,
+    runner: Runner = None,
     pace: Pace = 0,
     hold: Hold = False,
     web: Web = False,
@@ -81,6 +83,7 @@ def run(
             out=out,
             broker=broker,
             nodes_per_process=nodes_per_process,
+            runner=runner,
             pace=pace,
             hold=hold,
             web=web,
@@ -102,6 +105,7 @@ def ask(
     out: Out = None,
     broker: Broker = None,
     nodes_per_process: Sharing = None,
+    runner: Runner = None,
     pace: Pace = 0,
     hold: Hold = False,
     web: Web = False,
@@ -120,6 +124,7 @@ def ask(
             question,
             parse_overrides(overrides or ()),
             nodes_per_process=nodes_per_process,
+            runner=runner,
             web=web,
             listen=listen,
             public_url=public_url,

@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Generator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,11 @@ from ..broker.eventloop import run_aside
 from ..broker.storage import replace
 from .dashboard.process import beside
 from .errors import InputError
-from .folder import Run, RunInfo
+from .folder import BrokerInfo, Run, RunInfo
 from .judging import judge
 from .launcher import Launcher, Watcher
 from .loading import load, resolve
+from .placement import Placement, ray_nodes
 from .processes import Processes, Spawner
 from .registry import DEFAULT
 from .reporting import write_report
@@ -47,6 +49,7 @@ def run(
     out: PathLike | None = None,
     broker: str = "auto",
     nodes_per_process: int | None = None,
+    runner: str | None = None,
     pace: float = 0,
     hold: bool = False,
     web: bool = False,
@@ -61,10 +64,11 @@ def run(
     if not 0 <= pace < float("inf"):
         raise InputError("--pace is a number of seconds, 0 or more.")
     given = {"seed": seed, "model": model, "lobby.listen": listen, "lobby.public_url": public_url}
-    given["nodes_per_process"] = nodes_per_process
+    given |= {"nodes_per_process": nodes_per_process, "runner": runner}
     flags = {key: value for key, value in given.items() if value is not None}
     loaded = load(scenario, {**(settings or {}), **flags})
-    staged = stage(loaded, Path(out) if out else None, chosen := broker_named(broker), pace)
+    chosen = _reach(loaded, broker)
+    staged = stage(loaded, Path(out) if out else None, chosen, pace)
     info = staged.info.model_copy(update={"broker": chosen})
     with locked(staged), interruptions() as interrupts, beside(staged) if web else contextlib.nullcontext():
         return drive(staged, info, loaded, interrupts, hold=hold, show=show)
@@ -117,10 +121,18 @@ def reopen(stored: Run, settings: Mapping[str, Any], broker: str | None) -> tupl
             briefing.heartbeat, briefing.content = scenario.heartbeat, info.models.get(node, briefing.content)
             replace(path, briefing.model_dump_json())
     fallback = info.broker.url or ("auto" if info.broker.kind == "mosquitto" else info.broker.kind)
-    info.broker = broker_named(broker or fallback, 0 if info.broker.url else info.broker.port)
+    info.broker = _reach(scenario, broker or fallback, 0 if info.broker.url else info.broker.port)
     info.scenario, info.status, info.reason = scenario.model_dump(mode="json"), "starting", None
     _forget_processes(info)
     return info, scenario
+
+
+def _reach(scenario: Scenario, broker: str, port: int = 0) -> BrokerInfo:
+    """Try the clusters that a run needs, while a mistake is still only bad input."""
+    chosen = broker_named(broker, port)
+    if scenario.runner == "ray":
+        ray_nodes(chosen)
+    return chosen
 
 
 def rejudge(stored: Run, study: str, settings: Mapping[str, Any]) -> Run:
@@ -155,7 +167,7 @@ def drive(
     interrupts: Callable[[], int],
     hold: bool,
     show: bool,
-    spawner: Callable[[Collection[str]], Spawner] = Processes,
+    spawner: Callable[[Collection[str]], Spawner] | None = None,
 ) -> Run:
     terminal, began = Terminal(staged, info) if show else None, time.monotonic()
 
@@ -176,6 +188,7 @@ def drive(
         if terminal:
             terminal.notice(f"Holding until Ctrl-C. To join in: sociobus invite {staged.folder} ID --knows NODE")
 
+    spawner = spawner or (partial(Placement, staged, info) if scenario.runner == "ray" else Processes)
     launcher = Launcher(staged, info, scenario, terminal or Watcher(), interrupts, holding if hold else None, spawner)
     try:
         info.reason = run_aside(launcher.launch())

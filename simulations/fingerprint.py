@@ -9,7 +9,7 @@ from .commands import MAY_CHANGE
 from .loading import dotted
 from .scenario import Scenario
 
-_BESIDE_THE_POINT = {"name", "description", "report", "cache", "max_memory_bytes", "max_file_bytes", "models"}
+_BESIDE_THE_POINT = {"name", "description", "report", "cache", "max_memory_bytes", "max_file_bytes", "models", "runner"}
 
 
 def fingerprint(scenario: Scenario, varied: dict[str, Any]) -> str:

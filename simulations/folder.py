@@ -44,6 +44,8 @@ class BrokerInfo(BaseModel):
 class NodeInfo(BaseModel):
     role: str
     pid: int | None = None
+    machine: str | None = None
+    """Where its process and its journal are, if Ray placed it."""
     restarts: int = 0
     gone: str | None = None
     """Why the launcher gave up on it."""

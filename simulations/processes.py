@@ -10,13 +10,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+from ..agents.agent import JOURNAL
 from ..broker.backends import HOST, Backend
 
 BROKER = "the broker"  # no node id has a space
+KILLED = -9
 
 
 class Spawner(Protocol):
-    """Where a run's processes live: below the launcher, or in containers of their own."""
+    """Where a run's processes live: below the launcher, in containers of their own, or on other machines."""
 
     broker_host: str
 
@@ -46,8 +48,13 @@ class Spawner(Protocol):
 
     def exits(self) -> dict[str, int]: ...
 
+    def journalled(self, folder: Path) -> int:
+        """The size of the journal of a node that has exited."""
+        journal = folder / JOURNAL
+        return journal.stat().st_size if journal.exists() else 0
 
-class Processes:
+
+class Processes(Spawner):
     """`secrets` are environment variables that a process gets only when `start` is given them."""
 
     broker_host = HOST

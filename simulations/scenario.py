@@ -98,6 +98,7 @@ class Scenario(Settings, Limits):
     silence: float = Field(default=30, gt=0)
     max_restarts: int = Field(default=3, ge=0)
     nodes_per_process: int = Field(default=1, ge=1, le=2000)
+    runner: Literal["local", "ray"] = "local"
     max_file_bytes: int = Field(default=MAX_BYTES, ge=1)
     max_memory_bytes: int | None = Field(default=None, ge=1)
 

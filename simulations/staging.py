@@ -99,7 +99,9 @@ def lay_out(scenario: Scenario) -> Cast:
         raise InputError(f"cache: {scenario.cache} is not the folder of a run that used a model.")
     processes = math.ceil(len(cast.seats) / scenario.nodes_per_process)
     needed = processes * _BYTES_PER_PROCESS + (len(cast.seats) - processes) * _BYTES_PER_FURTHER_NODE
-    if needed > (limit := scenario.max_memory_bytes or psutil.virtual_memory().available):
+    if scenario.runner == "local" and needed > (
+        limit := scenario.max_memory_bytes or psutil.virtual_memory().available
+    ):
         raise InputError(
             f"{processes} processes need about {needed / 2**30:.1f} GiB, and max_memory_bytes (by default what"
             f" is free) allows {limit / 2**30:.1f}. Use a smaller network or --nodes-per-process, or raise it."

@@ -16,7 +16,7 @@ from ..agents import Agent
 from ..agents.importing import name_of
 from ..agents.model import Prompt
 from ..agents.people.messages import Chair
-from ..broker.topics import NodeIds
+from ..broker.topics import RECORDER, NodeIds
 from .errors import InputError, hint
 from .figures import Figure
 from .files import read_text
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=Scenario)
 MODEL_ROLE, LOBBY_ROLE = "model", "lobby"
+SERVICE_ROLES = (RECORDER, MODEL_ROLE, LOBBY_ROLE)
+"""A run cannot go on without these. Each has a process of its own, on the launcher's machine."""
 
 
 @dataclass

@@ -4,11 +4,11 @@ import contextlib
 import json
 import os
 import signal
-from collections import deque
-from collections.abc import Callable, Generator
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 
 from ..agents import Briefing
-from ..agents.agent import BRIEFING, JOURNAL, LOG, LOGIN
+from ..agents.agent import BRIEFING, LOG, LOGIN
 from ..agents.process import ALREADY_RUNNING, DISK_FULL
 from ..broker.backends import HOST, TABLE
 from ..broker.permissions import Permissions
@@ -20,19 +20,31 @@ from .errors import InputError
 from .folder import TRACE, NodeInfo, Run, RunInfo
 from .invitations import Invitation, printed_login
 from .newcomers import Newcomers
-from .processes import BROKER, Spawner
+from .processes import BROKER, KILLED, Spawner
 from .roster import Member, Roster
 from .scenario import Scenario
-from .study import LOBBY_ROLE, MODEL_ROLE
+from .study import LOBBY_ROLE, MODEL_ROLE, SERVICE_ROLES
 
 _STARTS_PER_STEP = 32
 _STARTING_AT_ONCE = 500  # nodes; any more would only wait for the processor, and be taken for silent
-_SERVICES = (RECORDER, MODEL_ROLE, LOBBY_ROLE)
-_KILLED, _KILLS_PER_CRASH = -9, 10
+_KILLS_PER_CRASH = 10
 
 
 class Halt(Exception):
     """The run cannot go on for now. It can be resumed."""
+
+
+def _processes_of(info: RunInfo, nodes: Iterable[str], size: int) -> Iterator[list[str]]:
+    """The nodes of each process. In a resumed run only those whose journals are on one machine can share one."""
+    sharing: dict[str | None, list[str]] = defaultdict(list)
+    for node in nodes:
+        if info.nodes[node].role in SERVICE_ROLES:
+            yield [node]
+        else:
+            sharing[info.nodes[node].machine].append(node)
+    for together in sharing.values():
+        yield from (together[first : first + size] for first in range(0, len(together), size))
+    yield from ([node] for node, about in info.nodes.items() if about.command and not about.left)
 
 
 class Supervisor:
@@ -46,12 +58,7 @@ class Supervisor:
         self.roster = Roster(nodes, run.world.phases, run.world.notices)
         self._broker_record = Member()
         self.newcomers = Newcomers(info, run.world, self._announce)
-        alone = [node for node in nodes if info.nodes[node].role in _SERVICES]
-        sharing, size = [node for node in nodes if info.nodes[node].role not in _SERVICES], scenario.nodes_per_process
-        commands = [node for node, about in info.nodes.items() if about.command and not about.left]
-        self._to_start = deque([node] for node in alone)
-        self._to_start += (sharing[first : first + size] for first in range(0, len(sharing), size))
-        self._to_start += ([node] for node in commands)
+        self._to_start = deque(_processes_of(info, nodes, scenario.nodes_per_process))
         self._silenced: set[str] = set()
         self._running: dict[str, list[str]] = {}
         """The nodes of each process that has been started and has not exited since. It is named after the first."""
@@ -114,7 +121,7 @@ class Supervisor:
     def tend(self, progress: int) -> None:
         """Restart whatever has exited. `progress` grows as long as the run is getting anywhere."""
         for name, status in self._processes.exits().items():
-            killed = name not in self._silenced and status == _KILLED
+            killed = name not in self._silenced and status == KILLED
             how = self._how(name, status)
             if name == BROKER and isinstance(self._broker, OwnBroker):
                 if self._too_often(self._broker_record, progress, killed):
@@ -200,8 +207,10 @@ class Supervisor:
 
     def _restart(self, node: str, how: str, killed: bool) -> None:
         member, about = self.roster.members[node], self._info.nodes[node]
-        record = self._run.folder / TRACE if node == RECORDER else self._run.node(node) / JOURNAL
-        if not self._too_often(member, record.stat().st_size if record.exists() else 0, killed):
+        progress = self._processes.journalled(self._run.node(node))
+        if node == RECORDER and (trace := self._run.folder / TRACE).exists():
+            progress = trace.stat().st_size
+        if not self._too_often(member, progress, killed):
             self._tell(f"Node {node} {how}. Restarting it.")
             about.restarts += 1
             self._to_start.append([node])
@@ -209,7 +218,7 @@ class Supervisor:
         times = member.crashes + member.kills
         reason = f"Node {node} {how}, {times} times in a row." if times > 1 else f"Node {node} {how}."
         del self.roster.members[node]
-        if about.role in _SERVICES:
+        if about.role in SERVICE_ROLES:
             raise Halt(reason + self._last_words(node))
         about.gone = reason + self._last_words(node)
         self._tell(f"{reason} Going on without it.")

@@ -16,9 +16,9 @@ from ...broker import Login, mosquitto, storage
 from ...broker.backends import Backend
 from ...broker.topics import RECORDER
 from ..folder import TRACE, Run
-from ..processes import BROKER
+from ..processes import BROKER, KILLED, Spawner
 from ..study import MODEL_ROLE
-from .mailbox import KILLED, Mailbox, Order, files_in
+from .mailbox import Mailbox, Order, files_in
 from .services import BROKER_SERVICE
 
 EVERY_ADDRESS = "0.0.0.0"
@@ -27,7 +27,7 @@ _ONE_WAY = (BRIEFING, LOGIN, "lock")
 _PATIENCE = 5.0
 
 
-class Containers:
+class Containers(Spawner):
     """`mailboxes` has one for each node, and for `BROKER`."""
 
     broker_host = BROKER_SERVICE

@@ -13,7 +13,6 @@ from ...broker.storage import replace
 
 ALIVE = Path("/tmp/alive")
 """Touched for the health check."""
-KILLED = -9
 
 
 @dataclass(frozen=True)

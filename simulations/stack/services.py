@@ -25,8 +25,8 @@ def cast_of(scenario: Scenario) -> Cast:
             raise InputError(
                 f"[seats.{node}]: a stack cannot run a command. Set open = true, and start it with `sociobus invite`."
             )
-    if scenario.nodes_per_process > 1:
-        raise InputError("nodes_per_process: a stack has a container for each node. Leave it out.")
+    if scenario.nodes_per_process > 1 or scenario.runner != "local":
+        raise InputError("nodes_per_process, runner: a stack has a container for each node. Leave both out.")
     if scenario.judge_model:
         raise InputError(
             "judge_model: in a stack only model nodes get a key. Leave it out, and judge the finished run with"

@@ -11,8 +11,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from ..processes import Processes
-from .mailbox import ALIVE, KILLED, Mailbox, Order, Report, files_in
+from ..processes import KILLED, Processes
+from .mailbox import ALIVE, Mailbox, Order, Report, files_in
 
 _STEP = 0.1
 _STEPS_BEFORE_RESTART = 20

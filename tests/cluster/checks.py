@@ -1,11 +1,16 @@
-"""Runs on a three-node RabbitMQ cluster. `.ci/cluster` runs these, in a private network namespace."""
+"""Runs on three RabbitMQ nodes and two Ray nodes. `.ci/cluster` runs these, in a private network namespace."""
 
 import contextlib
 import json
+import os
+import shutil
+import signal
+from pathlib import Path
 
+import psutil
 import pytest
-from live import Client, sent, traced
-from servers import PASSWORD, Rabbits
+from live import Client, is_alive, sent, sociobus, traced, until
+from servers import PASSWORD, Rabbits, Rays
 from test_conformance import *  # noqa: F403 (the same tests, with the `login` of this file)
 from test_conformance import chain
 
@@ -26,6 +31,19 @@ def started_rabbits(tmp_path_factory):
 def rabbits(started_rabbits, monkeypatch):
     monkeypatch.setenv(PASSWORD_VARIABLE, PASSWORD)
     return started_rabbits.whole()
+
+
+@pytest.fixture(scope="session")
+def started_rays(tmp_path_factory):
+    with contextlib.closing(Rays(tmp_path_factory.mktemp("rays"), tmp_path_factory.mktemp("launcher"))) as started:
+        yield started
+
+
+@pytest.fixture
+def rays(started_rays, monkeypatch):
+    for name, value in (Rays.LOGIN | {"RAY_ADDRESS": Rays.ADDRESS}).items():
+        monkeypatch.setenv(name, value)
+    return started_rays
 
 
 @pytest.fixture(scope="session")
@@ -78,11 +96,73 @@ def test_a_cluster_that_cannot_be_used_is_named_before_anything_is_written(rabbi
     assert not (tmp_path / "run").exists()
 
 
-def test_killing_a_rabbitmq_node_changes_no_item(rabbits, launch, local):
-    ran = launch("run", "guessing", *FLAGS, "--broker", rabbits.url(), "--pace", 0.05)
+def test_two_machines_give_the_items_of_one_though_a_rabbitmq_node_and_a_player_are_killed(
+    rays, rabbits, launch, local
+):
+    where = ["--runner", "ray", "--broker", rabbits.url(), "--pace", 0.1]
+    ran = launch("run", "guessing", *FLAGS, *where, out=rays.hidden / "killed")
     ran.until_traced("guess", 20)
     rabbits.kill("rabbit0")
+    os.kill(ran.run.info.nodes["t2-p1"].pid, signal.SIGKILL)
+    assert len(list(ran.run.trace("result"))) < len(local.summary.items) / 2
     assert ran.wait() == 0, ran.output
-    print(ran.output)
+    assert_same(ran.run, local)
+    assert_nothing_is_left(rabbits, ran.run)
+    assert (ran.run.info.nodes["t2-p1"].restarts, sent(ran.run)) == (1, [])
+    one, other = rays.journals(ran.run)
+    assert (len(one), len(other), len(one | other)) == (6, 6, 12)
+    cut_off = [path.parent for path in ran.run.folder.glob("nodes/*/login.json") if '"port":1883' in path.read_text()]
+    assert min((folder / "log.txt").read_text().count("event=connected") for folder in cut_off) > 1
+
+
+@pytest.mark.slow
+def test_a_run_stops_without_a_machine_s_journals_and_resumes_with_them(rays, launch, local):
+    shared = ["--runner", "ray", "--nodes-per-process", 3, "--pace", 0.05]
+    ran = launch("run", "guessing", *FLAGS, *shared, out=rays.hidden / "resumed")
+    ran.until_traced("guess", 20)
+    processes = [psutil.Process(about.pid) for about in ran.run.info.nodes.values()]
+    ran.process.kill()
+    until(lambda: not any(map(is_alive, processes)), seconds=30)
+    folder = rays.disks[1] / ran.run.info.id
+    aside = folder.rename(folder.with_name("aside"))
+    refused = sociobus("resume", ran.run.folder)
+    assert (refused.returncode, "which is not in the Ray cluster" in refused.stderr) == (1, True), refused.stderr
+    shutil.rmtree(folder)
+    aside.rename(folder)
+    resumed = sociobus("resume", ran.run.folder, "--set", "nodes_per_process=12")
+    assert resumed.returncode == 0, resumed.stderr
+    assert_same(ran.run, local)
+
+
+def test_an_agent_s_own_file_is_sent_and_its_last_words_come_back(rays):
+    source = shutil.copy(Path(__file__).parents[1] / "troublemakers.py", rays.hidden)
+    settings = [f"--set=seats.lena.agent={source}:Dies", "--set=max_restarts=0", "--set=report=false"]
+    ended = sociobus("run", *settings, "--runner", "ray", "--out", rays.hidden / "crashed")
+    assert (ended.returncode, "exit status 9" in ended.stderr, "last words" in ended.stderr) == (1, True, True)
+
+
+@pytest.mark.slow
+def test_a_killed_actor_is_replaced_and_a_lost_machine_stops_the_run_until_it_is_back(rays, launch, local):
+    ran = launch("run", "guessing", *FLAGS, "--runner", "ray", "--pace", 0.4, out=rays.hidden / "lost")
+    ran.until_traced("guess", 5)
+    keeper = psutil.Process(ran.run.info.nodes["t1-p1"].pid).parent()
+    keeper.parent().kill()
+    ran.until(lambda: (about := ran.run.info.nodes["t1-p1"]).restarts and about.pid)
+    rays.kill("ray1")
+    assert (ran.wait(), ran.run.status, "was lost" in ran.run.info.reason) == (1, "stopped", True), ran.output
+    rays.boot(1)
+    assert sociobus("resume", ran.run.folder).returncode == 0
+    assert_same(ran.run, local)
+
+
+@pytest.mark.slow
+def test_a_run_stops_when_the_whole_cluster_is_down_and_resumes_on_it(rabbits, launch, local):
+    ran = launch("run", "guessing", *FLAGS, "--broker", rabbits.url(), "--pace", 0.05, "--set=silence=5")
+    ran.until_traced("guess", 20)
+    for number in range(3):
+        rabbits.kill(f"rabbit{number}")
+    assert (ran.wait(), ran.run.info.reason) == (1, "The cluster has not answered for 5 s.")
+    rabbits.whole()
+    assert sociobus("resume", ran.run.folder).returncode == 0
     assert_same(ran.run, local)
     assert_nothing_is_left(rabbits, ran.run)

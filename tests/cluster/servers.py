@@ -2,14 +2,17 @@
 
 import contextlib
 import os
+import secrets
 import signal
 import socket
 import subprocess
+import tempfile
 
 from live import until
 from test_conformance import listening
 
 from sociobus.broker.rabbitmq import Cluster, ClusterError
+from sociobus.simulations.machine import FOLDER_VARIABLE
 
 PASSWORD = "s3cret/of@the:admin"
 
@@ -115,3 +118,56 @@ class Rabbits(Servers):
         for number in range(3):
             self.wait_for(f"rabbit{number}", lambda number=number: has_joined(number))
         return self
+
+
+class Rays(Servers):
+    """Two Ray nodes with no disk in common: each sees its own at one path, and neither sees the folder `hidden`."""
+
+    ADDRESS = "127.0.0.1:6379"
+    LOGIN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+
+    def __init__(self, folder, hidden):
+        super().__init__(folder)
+        self.hidden, self.disks = hidden, [folder / "disk0", folder / "disk1"]
+        self._sockets = tempfile.TemporaryDirectory()  # a short path, as a socket's must be
+        self.boot(0)
+        self.boot(1)
+
+    def boot(self, number):
+        name, disk, seen_as = f"ray{number}", self.disks[number], self.folder / "disk"
+        disk.mkdir(exist_ok=True)
+        seen_as.mkdir(exist_ok=True)
+        head = ["--head", "--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={self._sockets.name}"]
+        ray = [
+            "ray",
+            "start",
+            "--block",
+            "--num-cpus=1",
+            "--object-store-memory=100000000",
+            "--node-ip-address=127.0.0.1",
+        ]
+        mounts = f'mount --bind {disk} {seen_as} && mount -t tmpfs none {self.hidden} && exec "$@"'
+        command = [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            mounts,
+            "-",
+            *ray,
+            *([f"--address={self.ADDRESS}"] if number else head),
+        ]
+        (log := self.folder / f"{name}.log").write_text("")
+        self.start(name, command, {FOLDER_VARIABLE: str(seen_as), "RAY_USAGE_STATS_ENABLED": "0"} | self.LOGIN)
+        self.wait_for(name, lambda: "Ray runtime started" in log.read_text())
+
+    def journals(self, run):
+        """For each machine, its nodes' journals."""
+        return [
+            {path.parent.name: path for path in disk.glob(f"{run.info.id}/nodes/*/journal.jsonl")}
+            for disk in self.disks
+        ]
+
+    def close(self):
+        super().close()
+        self._sockets.cleanup()
