@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .errors import InputError
     from .exporting import export
     from .folder import Run
+    from .generating import generate
     from .invitations import invite
     from .joining import join
     from .links import seat_links
@@ -33,6 +34,7 @@ __all__ = [
     "ask",
     "compose",
     "export",
+    "generate",
     "invite",
     "join",
     "report",
@@ -51,6 +53,7 @@ _HOMES = {
     "errors": "InputError",
     "exporting": "export",
     "folder": "Run",
+    "generating": "generate",
     "invitations": "invite",
     "joining": "join",
     "links": "seat_links",

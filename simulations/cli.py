@@ -84,7 +84,7 @@ def run(
 
 @app.command()
 def ask(
-    chats: Annotated[Path, Argument(help="A chat file: CSV, TSV or JSON Lines.")],
+    chats: Annotated[Path, Argument(help="A chat file (CSV, TSV or JSON Lines) or a Slack export.")],
     question: str,
     asker: Annotated[str, Option("--as", metavar="NAME", help="The person who asks.")],
     overrides: Set = None,
@@ -183,15 +183,34 @@ def export(
 
 @app.command()
 def sweep(
-    file: Annotated[Path, Argument(help="A TOML file with a scenario, a grid and seeds.")],
+    file: Annotated[Path, Argument(help="A TOML file with a scenario, a grid and seeds, or a bundled name.")],
+    overrides: Set = None,
+    models: Annotated[list[str] | None, Option("--model", metavar="NAME", help="Repeat it to compare models.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/ and the file's name.")] = None,
     jobs: Annotated[int | None, Option(min=1, help="How many runs at a time.")] = None,
     broker: Broker = None,
 ) -> None:
     """Run a grid of settings and seeds. Running it again finishes what is missing."""
+    from .loading import parse_overrides
     from .sweeping import sweep
 
-    raise typer.Exit(0 if sweep(file, out=out, jobs=jobs, broker=broker or "auto", show=True).finished else 1)
+    settings = parse_overrides(overrides or ())
+    swept = sweep(file, settings, models=models or (), out=out, jobs=jobs, broker=broker or "auto", show=True)
+    raise typer.Exit(0 if swept.finished else 1)
+
+
+@app.command()
+def generate(
+    scenario: Annotated[str, Argument(help="A TOML file or a bundled name.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the files.")],
+    overrides: Set = None,
+    seed: Seed = None,
+) -> None:
+    """Write a scenario's data as plain files, without running it."""
+    from .generating import generate
+    from .loading import parse_overrides
+
+    print(*generate(scenario, parse_overrides(overrides or ()), out=out, seed=seed), sep="\n")
 
 
 @app.command()
@@ -211,13 +230,13 @@ def score(
 
 @app.command()
 def scenarios(name: Annotated[str | None, Argument(help="Print this one as a file to edit.")] = None) -> None:
-    """List the bundled scenarios, or print one."""
-    from .registry import scenarios
+    """List the bundled scenarios and sweeps, or print one."""
+    from .registry import SWEEPS, scenarios
 
-    bundled = scenarios()
+    bundled = scenarios() | {sweep: path.read_text(encoding="utf-8") for sweep, path in SWEEPS.items()}
     if name is None:
         for known, text in bundled.items():
-            print(f"{known:<10} {tomllib.loads(text)['description']}")
+            print(f"{known:<17} {tomllib.loads(text)['description']}")
     elif name in bundled:
         print(bundled[name], end="")
     else:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from textwrap import wrap
 from typing import Any
@@ -38,6 +38,8 @@ class Condition:
 
     name: str
     runs: Sequence[Run]
+    point: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    """Its place in a sweep's grid."""
 
     @cached_property
     def infos(self) -> list[RunInfo]:

@@ -35,7 +35,7 @@ def _by_content(value: Any) -> Any:
     source, _, name = value.rpartition(":") if ".py:" in value else (value, "", "")
     if not ((path := Path(source)).is_absolute() and path.exists()):
         return value
-    files = [path] if path.is_file() else sorted(file for file in path.glob("*.txt"))
+    files = [path] if path.is_file() else sorted(filter(Path.is_file, path.rglob("*")))
     return [name, *((file.name, _digest(file)) for file in files)]
 
 

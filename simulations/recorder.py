@@ -1,14 +1,17 @@
 """The node that writes `trace.jsonl`: every message once, and each edge's in order."""
 
 import contextlib
+import hashlib
 import time
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_json
 
 from ..agents import Briefing
+from ..agents.model.vectors import Vectors
 from ..agents.node import Node
 from ..broker import Malformed, Message
 from ..broker.connection import Packet
@@ -63,6 +66,13 @@ class Recorder(Node):
         self.stopping = self.stopping or isinstance(order, Stop)
 
 
+def _hashed(body: dict[str, Any]) -> dict[str, Any]:
+    """Vectors would be most of a trace, and nobody reads them there."""
+    rest = dict(body)
+    data = rest.pop("data", None)
+    return rest | {"sha256": hashlib.sha256(data.encode()).hexdigest()} if isinstance(data, str) else body
+
+
 def _line(topic: str, message: Message) -> bytes:
     fields = {
         "v": VERSION,
@@ -75,6 +85,6 @@ def _line(topic: str, message: Message) -> bytes:
         "id": message.id,
         "cause": message.cause,
         "seq": message.seq,
-        "body": message.body,
+        "body": _hashed(message.body) if message.kind == Vectors.kind else message.body,
     }
     return to_json(fields, inf_nan_mode="null")

@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 STUDIES = {"asking": ".asking.study:Asking", "guessing": ".guessing.study:Guessing"}
 BUNDLED = {
     "ask": Path(__file__).parent / "asking/bundled/ask.toml",
+    "needle": Path(__file__).parent / "asking/bundled/needle.toml",
+    "schedule": Path(__file__).parent / "asking/bundled/schedule.toml",
     "guessing": Path(__file__).parent / "guessing/bundled/guessing.toml",
 }
+SWEEPS = {name: Path(__file__).parent / f"asking/bundled/{name}.toml" for name in ("informativebench", "ablations")}
 DEFAULT = "ask"
 _LISTED = ", ".join(STUDIES)
 

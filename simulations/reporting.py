@@ -14,7 +14,7 @@ from .comparing import Condition, differing_settings, forest
 from .errors import InputError
 from .folder import REPORT, Run, RunInfo, Summary
 from .registry import study_named
-from .study import Page
+from .study import Page, Table
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -56,7 +56,7 @@ def write_report(run: Run, info: RunInfo, out: Path | None = None) -> Path:
     return _write(out or run.folder / REPORT, "run.html", study.page(run, summary), summary=summary, **facts)
 
 
-def write_comparison(conditions: Sequence[Condition], out: Path) -> Path:
+def write_comparison(conditions: Sequence[Condition], out: Path, tables: Sequence[Table] = ()) -> Path:
     studies = {info.scenario["study"] for condition in conditions for info in condition.infos}
     if len(studies) > 1:
         raise InputError(f"These runs are of different studies ({', '.join(sorted(studies))}). Compare like with like.")
@@ -64,7 +64,7 @@ def write_comparison(conditions: Sequence[Condition], out: Path) -> Path:
     measures = list(dict.fromkeys(measure for condition in conditions for measure in condition.measures))
     page = Page([forest(conditions, measure, cluster) for measure in measures])
     values = {"conditions": conditions, "measures": measures, "differing": differing_settings(conditions)}
-    return _write(out, "comparison.html", page, cluster=cluster, **values)
+    return _write(out, "comparison.html", page, cluster=cluster, tables=tables, **values)
 
 
 def report(*runs: Run | str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:

@@ -4,6 +4,7 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -15,6 +16,7 @@ from pydantic_core import to_jsonable_python
 from ..agents import Agent
 from ..agents.importing import name_of
 from ..agents.model import Prompt
+from ..agents.model.vectors import LOCAL
 from ..agents.people.messages import Chair
 from ..broker.topics import NodeIds
 from .errors import InputError, hint
@@ -26,8 +28,11 @@ from .scenario import Scenario
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from .comparing import Condition
+
 S = TypeVar("S", bound=Scenario)
 MODEL_ROLE, LOBBY_ROLE = "model", "lobby"
+_MINILM_AGENT = "sociobus.agents.model.minilm:MiniLM"
 
 
 @dataclass
@@ -51,6 +56,7 @@ class Cast:
         """What scoring needs, such as the answers. It is kept in the run's folder and reaches no node."""
         self.models: dict[str, str] = {}
         """Each model in use, and its node."""
+        self.local_embedder: str | None = None
         self.lobby: str | None = None
         self.chairs: dict[str, Chair] = {}
         self._scenario = scenario
@@ -73,10 +79,25 @@ class Cast:
         name = chosen.model if chosen and chosen.model else default
         if name in (None, "", "rules"):
             return None
-        if name not in self.models:
-            self.models[name] = self.ids.take(f"model-{name}")
-        self.edges.append((node, self.models[name]))
-        return self.models[name]
+        return self._join(node, name)
+
+    def embedder(self, node: str, name: str) -> str:
+        """The model node that gives this seat embeddings: `local`, or a model at a server."""
+        if name != LOCAL:
+            return self._join(node, name)
+        if not self.local_embedder:
+            if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
+                raise InputError('embeddings = "local" needs an extra. In the checkout: pip install ".[embeddings]"')
+            self.local_embedder = self.ids.take("model-minilm")
+            self.seats[self.local_embedder] = Seat(MODEL_ROLE, _MINILM_AGENT, {})
+        self.edges.append((node, self.local_embedder))
+        return self.local_embedder
+
+    def _join(self, node: str, model: str) -> str:
+        if model not in self.models:
+            self.models[model] = self.ids.take(f"model-{model}")
+        self.edges.append((node, self.models[model]))
+        return self.models[model]
 
     def person(self, node: str, label: str, group: str, wanted: bool = False) -> str | None:
         """The lobby's node, if a real person is to sit here: because the study or the seat's own table says so."""
@@ -191,6 +212,14 @@ class Study(ABC, Generic[S]):
         columns = list(dict.fromkeys(key for item in summary.items for key in item))
         text = {key for item in summary.items for key, value in item.items() if isinstance(value, str | list | dict)}
         return [Table("items", columns, summary.items, sorted(text))]
+
+    def sweep_tables(self, conditions: Sequence["Condition"]) -> list[Table]:
+        """What a sweep prints when it ends, beside its table of runs."""
+        return []
+
+    def write_data(self, scenario: S, folder: Path) -> list[Path]:
+        """Write what the scenario generates or converts as plain files, into an empty folder."""
+        raise InputError("This study has no data to write.")
 
     def score_files(
         self, files: Sequence[Path], settings: Mapping[str, Any], labels: Path | None

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..agents.model.ledger import LEDGER, Ledger, cost_of
 from ..agents.model.messages import Endpoint, ModelCall
+from ..agents.model.vectors import EmbeddingCall
 from ..agents.notes import Expired, Failure, Result
 from ..broker.signals import GUEST
 from .folder import Outcome, Run, RunInfo, Summary
@@ -48,6 +49,10 @@ def summarise(run: Run, info: RunInfo, stopped: bool) -> Summary:
     outcomes, problems, broken = _outcomes(run, info, stopped)
     scores = study_named(info.scenario["study"]).score(run, outcomes)
     usage, warnings = _usage(run, info)
+    if (embedding := _embedding(run, info)).prompts:
+        usage["embeddings"] = embedding.model_dump()
+        if embedding.failed:
+            warnings.append(f"{embedding.failed} of {embedding.prompts} requests for embeddings failed.")
     if judged := list(verdicts(run).values()):
         judging = Usage()
         for verdict in judged:
@@ -99,6 +104,14 @@ def _outcomes(run: Run, info: RunInfo, stopped: bool) -> tuple[dict[str, Outcome
     if expired := sum(note.sender in cast for note, _ in run.notes(Expired)):
         problems.append(f"Deadlines that expired: {expired}. Another run with this seed may differ.")
     return dict(outcomes), problems, broken or any(outcome.error for outcome in outcomes.values())
+
+
+def _embedding(run: Run, info: RunInfo) -> Usage:
+    usage = Usage()
+    for note, call in run.notes(EmbeddingCall) if info.models else ():
+        if note.sender in info.models:
+            usage.add(call, Endpoint.model_validate(info.models[note.sender]["endpoint"]))
+    return usage
 
 
 def _usage(run: Run, info: RunInfo) -> tuple[dict[str, Any], list[str]]:

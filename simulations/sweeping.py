@@ -5,11 +5,11 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
@@ -21,24 +21,27 @@ from .errors import InputError
 from .exporting import write_table
 from .fingerprint import fingerprint
 from .folder import REPORT, Run
-from .loading import dotted, explain, load, read_toml
-from .registry import BUNDLED
+from .loading import dotted, explain, load, read_toml, resolve
+from .registry import BUNDLED, SWEEPS, study_named
 from .reporting import write_comparison
 from .scenario import Scenario, Settings
 from .staging import choose_broker, lay_out, stage
 from .study import Table
-from .terminal import new_console, plain, progress_bar
+from .terminal import new_console, plain, print_table, progress_bar
 
 _ENDED = ("finished", "failed")
 
 
 class SweepFile(Settings):
+    description: str = ""
     scenario: str
     seeds: int | list[int] = 1
     """A list, or how many to take from 0 up."""
     jobs: int = Field(default=2, ge=1)
     set: dict[str, Any] = {}
     grid: dict[str, Any] = {}
+    cases: dict[str, Annotated[dict[str, dict[str, Any]], Field(min_length=1)]] = {}
+    """More axes of the grid, whose values are named sets of settings. One may name another `scenario`."""
 
 
 @dataclass(frozen=True)
@@ -70,20 +73,27 @@ class Sweep:
 
 def sweep(
     file: str | os.PathLike[str],
+    settings: Mapping[str, Any] | None = None,
     *,
+    models: Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     broker: str = "auto",
     show: bool = False,
 ) -> Sweep:
-    """Run every setting in the file's grid with every seed. Runs that are there already are skipped or resumed."""
-    path, kind = Path(file), choose_broker(broker)
+    """Run every setting in the file's grid with every seed. Runs that are there already are skipped or resumed.
+
+    `file` may be a bundled sweep's name. `settings` override every run's, and `models` are one more axis of the grid.
+    """
+    path, kind = SWEEPS.get(str(file)) or Path(file), choose_broker(broker)
     try:
         plan = SweepFile.model_validate(read_toml(path))
     except ValidationError as error:
         raise InputError(explain(error, SweepFile, str(path), {})) from None
     folder = Path(out or Path("runs", path.stem)).absolute()
-    cells = _cells(plan, path, folder)
+    if models:
+        plan.grid["model"] = [models] if isinstance(models, str) else list(models)
+    cells = _cells(plan, path, folder, settings or {})
     skipped = [cell for cell in cells if cell.status in _ENDED]
     waiting = [cell for cell in cells if cell not in skipped]
     for cell in {cell.condition: cell for cell in waiting}.values():
@@ -108,7 +118,9 @@ def sweep(
                     if ending := done.result():
                         count = f"{len(cells) - len(running)}/{len(cells)}"
                         console.print(plain(f"{count} {cell.condition}, seed {cell.scenario.seed}: {ending}"))
-        written = _conclude(cells, folder)
+        tables, written = _conclude(cells, folder)
+    for table in tables:
+        print_table(console, table)
     finished = sum(cell.status == "finished" for cell in cells)
     console.print(
         f"{finished} of {len(cells)} runs finished; {len(skipped)} were skipped.", *written, sep="\n", soft_wrap=True
@@ -118,23 +130,30 @@ def sweep(
     return Sweep(folder, [cell.run for cell in cells], [cell.run for cell in skipped], finished == len(cells))
 
 
-def _cells(plan: SweepFile, path: Path, folder: Path) -> list[_Cell]:
+def _cells(plan: SweepFile, path: Path, folder: Path, settings: Mapping[str, Any]) -> list[_Cell]:
     grid, fixed = dotted(plan.grid), dotted(plan.set)
     seeds = list(range(plan.seeds)) if isinstance(plan.seeds, int) else plan.seeds
     for key, values in (grid | {"seeds": seeds}).items():
         if not isinstance(values, list) or not values:
             raise InputError(f"{path}: {key} needs a list of at least one value. A fixed setting goes under [set].")
-    if "seed" in grid | fixed:
+    if "seed" in {*grid, *fixed, *settings}:
         raise InputError(f"{path}: give seeds with the key `seeds`, above the first [table].")
-    scenario = plan.scenario if plan.scenario in BUNDLED else path.parent / plan.scenario
+    axes = grid | {axis: list(cases) for axis, cases in plan.cases.items()}
     cells: dict[Path, _Cell] = {}
-    for seed, *values in itertools.product(seeds, *grid.values()):
-        point = dict(zip(grid, values, strict=True))
-        loaded = load(scenario, fixed | point | {"seed": seed}, path)
+    for seed, *values in itertools.product(seeds, *axes.values()):
+        point, keys = dict(zip(axes, values, strict=True)), dict(fixed)
+        for axis, value in point.items():
+            keys |= dotted(plan.cases[axis][str(value)]) if axis in plan.cases else {axis: value}
+        name = str(keys.pop("scenario", plan.scenario))
+        loaded = load(name if name in BUNDLED else path.parent / name, keys | {"seed": seed}, path)
+        if settings:  # whose paths start from the current folder
+            loaded = resolve(loaded.model_dump(mode="json", exclude_unset=True), settings, Path(), str(path))
         ending = f"-seed{seed}-{fingerprint(loaded, point)}"
         new = folder / (NodeIds().take(" ".join(map(str, values)) or loaded.name) + ending)
         run = Run(next(folder.glob(f"*{ending}"), new))
         cells[run.folder] = _Cell(point, loaded, run)
+    if len({cell.scenario.study for cell in cells.values()}) > 1:
+        raise InputError(f"{path}: these scenarios are of different studies. Give each study a sweep of its own.")
     return list(cells.values())
 
 
@@ -155,9 +174,9 @@ def _run(cell: _Cell, broker: Kind, interrupts: Callable[[], int]) -> str | None
     return f"{info.status}. {info.reason}" if info.reason else info.status
 
 
-def _conclude(cells: list[_Cell], folder: Path) -> list[Path]:
+def _conclude(cells: list[_Cell], folder: Path) -> tuple[list[Table], list[Path]]:
     rows: list[dict[str, Any]] = []
-    ended: dict[str, list[Run]] = defaultdict(list)
+    ended: dict[str, list[_Cell]] = defaultdict(list)
     for cell in cells:
         rows.append(cell.point | {"seed": cell.scenario.seed, "run": cell.run.folder.name, "status": cell.status})
         if cell.status in _ENDED:
@@ -166,8 +185,11 @@ def _conclude(cells: list[_Cell], folder: Path) -> list[Path]:
             # A metric and a setting may share a name.
             rows[-1] |= {f"metric_{name}" if name in rows[-1] else name: v for name, v in summary.metrics.items()}
             rows[-1] |= {field: used.get(field) for field in ("prompt_tokens", "completion_tokens", "cost")}
-            ended[cell.condition].append(cell.run)
+            ended[cell.condition].append(cell)
     written = [write_table(Table("results", list(dict.fromkeys(key for row in rows for key in row)), rows), folder)]
-    if ended:
-        written.append(write_comparison([Condition(name, runs) for name, runs in ended.items()], folder / REPORT))
-    return written
+    if not ended:
+        return [], written
+    conditions = [Condition(name, [cell.run for cell in its], its[0].point) for name, its in ended.items()]
+    tables = study_named(cells[0].scenario.study).sweep_tables(conditions)
+    written += [write_table(table, folder) for table in tables]
+    return tables, [*written, write_comparison(conditions, folder / REPORT, tables)]

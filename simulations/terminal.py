@@ -5,22 +5,26 @@ import re
 import time
 import zlib
 
+from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from ..agents.model import Completion, Prompt
+from ..agents.model.vectors import Embed, Vectors
 from ..broker.topics import parse
 from .folder import REPORT, Run, RunInfo, Summary, Traced
 from .launcher import Watcher
 from .links import ANY_SEAT, seat_links
 from .registry import study_named
+from .study import Table as Rows
 
 _FEED_NODES, _FEED_ITEMS = 40, 12
 _COLOURS = ("cyan", "green", "yellow", "magenta", "blue", "red")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LINE_EVERY = 10.0
+_OPENAI = "https://api.openai.com/v1"  # where its SDK goes when given no address
 
 
 def harmless(text: str) -> str:
@@ -51,6 +55,16 @@ def progress_bar(console: Console) -> Progress:
     return Progress(*columns, console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal)
 
 
+def print_table(console: Console, table: Rows) -> None:
+    shown = Table(title=plain(table.name.capitalize()), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for at, column in enumerate(table.columns):
+        shown.add_column(plain(column.replace("_", " ")), justify="right" if at else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*(plain(str(row.get(column, ""))) for column in table.columns))
+    console.print()
+    console.print(shown)
+
+
 class Terminal(Watcher):
     def __init__(self, run: Run, info: RunInfo) -> None:
         self._run, self._study = run, study_named(info.scenario["study"])
@@ -64,6 +78,9 @@ class Terminal(Watcher):
         self._console.print(
             f"{len(info.nodes)} nodes on the {info.broker.kind} broker, in {run.folder}", soft_wrap=True
         )
+        for model in info.models.values() if not info.scenario["offline"] else ():
+            name, address = model["endpoint"]["model"], model["endpoint"]["base_url"] or _OPENAI
+            self._console.print(plain(f"Text is sent to the model {name} at {address}", "yellow"), soft_wrap=True)
 
     def links(self) -> None:
         for name, link in seat_links(self._run).items():
@@ -78,6 +95,8 @@ class Terminal(Watcher):
 
     def message(self, message: Traced) -> None:
         if not self._feed or parse(message.topic).channel not in ("in", "log"):
+            return
+        if message.kind in (Embed.kind, Vectors.kind):
             return
         if message.kind in (Prompt.kind, Completion.kind):
             text = str(message.body.get("text") or message.body.get("error") or "")

@@ -28,6 +28,11 @@ def no_hosted_model(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def nothing_kept_between_tests(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("SOCIOBUS_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture(params=["embedded", "mosquitto"], scope="session")
 def broker(request):
     if request.param == "mosquitto" and not shutil.which("mosquitto"):

@@ -20,8 +20,19 @@ def error(status, message, **headers):
     return web.json_response({"error": {"message": message}}, status=status, headers=headers)
 
 
+def embeddings(texts):
+    """Counts of words, in which a few mean the same. They come back in reverse, as the `index` allows."""
+    same, data = {"puppy": "dog", "hound": "dog", "called": "name"}, []
+    for index, text in enumerate(texts):
+        places = [zlib.crc32(same.get(word, word).encode()) % 256 for word in re.findall(r"\w{3,}", text.lower())]
+        data.insert(0, {"index": index, "embedding": [places.count(place) for place in range(256)]})
+    return web.json_response({"data": data, "usage": {"prompt_tokens": len(texts)}})
+
+
 def reader(body):
     """A model that understands only "What is the X?" and "The X is Y." In a game it guesses by a hash of the prompt."""
+    if "input" in body:
+        return embeddings(body["input"])
     step = body["response_format"]["json_schema"]["schema"]["title"]
     prompt = body["messages"][1]["content"]
     slots = re.findall(r"^([\w-]+\d): What is the (.+?)\?", prompt, re.MULTILINE)
@@ -49,6 +60,8 @@ def reader(body):
         return {"text": f"I suggest {zlib.crc32(str(body).encode()) % 21}."}
     if step == "Codes":
         return {"frame": "team", "order": "first", "horizon": ["short", "long"][len(prompt) % 2]}
+    if step == "Summary":
+        return {"summary": "They talk about " + " ".join(re.findall(r"[a-z]{5,}", prompt.split("\n\n")[0]))}
     if step == "Searches":
         return {"searches": []}
     told = re.findall(r"^The .+? is (.+)\.$", body["messages"][0]["content"], re.MULTILINE)
@@ -71,6 +84,7 @@ class FakeModel:
         self._loop = asyncio.new_event_loop()
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/v1/chat/completions", self._handle)
+        app.router.add_post("/v1/embeddings", self._handle)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, handler_cancellation=True)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()

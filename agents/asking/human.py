@@ -10,11 +10,10 @@ from ..model import ModelFailed
 from ..notes import Result
 from ..people import Ask, Response
 from ..prompts import Prompts
-from .messages import Answer, Chat, HumanBriefing, Line, Noted, Question, Said, Setback, Tell
+from .messages import HISTORY, WORK, Answer, Chat, HumanBriefing, Line, Noted, Question, Said, Setback, Tell
 from .reasoning import PROMPTS, recall
 from .rules import best_note
 
-HISTORY, WORK = "history", "work"
 _CHARACTERS_PER_TELL = 4000
 _PERSON_SECONDS = 300
 
@@ -27,7 +26,8 @@ class Human(Agent):
     def agenda(self, phase: str) -> Mapping[str, Work]:
         if phase == HISTORY:
             return {f"{HISTORY}:{self.briefing.node}": self._open_chats}
-        return {name: partial(self._ask, question) for name, question in self._own.questions.items()}
+        questions = self._own.questions if phase == WORK else {}
+        return {name: partial(self._ask, question) for name, question in questions.items()}
 
     async def converse(self, talk: Conversation) -> None:
         patience = self._own.patience
@@ -44,7 +44,8 @@ class Human(Agent):
                     message, Answer(text=await self._recall(talk, message.text) if patience >= 0 else None)
                 )
             else:  # an outsider asks as this person
-                await talk.reply(message, await talk.request(self._own.assistant, message, Answer))
+                relayed = Question(text=message.text, partner=message.partner, relayed=True)
+                await talk.reply(message, await talk.request(self._own.assistant, relayed, Answer))
 
     async def _ask(self, question: Question, talk: Conversation) -> None:
         answer = await talk.request(self._own.assistant, question, Answer)
@@ -69,8 +70,8 @@ class Human(Agent):
             if size > _CHARACTERS_PER_TELL:
                 batches.append([])
                 size = 0
-            speaker = self._own.person if own_line else chat.friend
-            batches[-1].append(Line(chat=chat.friend, speaker=speaker, **said.model_dump()))
+            speaker, to = (self._own.person, chat.friend) if own_line else (chat.friend, self._own.person)
+            batches[-1].append(Line(chat=chat.friend, speaker=speaker, to=to, **said.model_dump()))
             size += len(said.text) + 100
         for lines in batches:
             await talk.request(self._own.assistant, Tell(lines=lines), Noted)

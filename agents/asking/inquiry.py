@@ -3,15 +3,17 @@
 from collections.abc import Awaitable, Iterable, Mapping
 from typing import TypeVar
 
-from ..conversation import Conversation, NoReply
-from ..model import ModelFailed
+from ..conversation import Conversation
 from .budget import share_out
 from .consensus import KEPT, Comparison, Consensus, line_up
-from .keywords import keywords, mentions, score, telling
-from .memory import Found, Memory, Query
-from .messages import Answer, AssistantBriefing, Findings, Question, Reach, Request, Setback
+from .discretion import withhold
+from .keywords import mentions, score, telling
+from .memory import Found, Query
+from .messages import Answer, AssistantBriefing, Findings, Question, Reach, Request
 from .plan import Fact, Plan, Quote, Slot, evidence
 from .policy import FAN_OUT, Candidate, Policy
+from .recollection import Recollection
+from .setbacks import attempt
 
 T = TypeVar("T")
 
@@ -21,7 +23,9 @@ _OWN_CAST = ("human", "assistant", "model", "observer")
 
 
 class Inquiry:
-    def __init__(self, talk: Conversation, own: AssistantBriefing, memory: Memory, policy: Policy, plan: Plan) -> None:
+    def __init__(
+        self, talk: Conversation, own: AssistantBriefing, memory: Recollection, policy: Policy, plan: Plan
+    ) -> None:
         self.plan = plan
         self.spent = 0
         self.limits: set[str] = set()
@@ -32,10 +36,11 @@ class Inquiry:
 
     async def draw_up(self, prefix: str) -> None:
         """Add the slots that this assistant thinks the question needs."""
-        self.plan.extend(await self.attempt("plan", self._policy.needs(self._talk, self.plan)) or [], prefix)
+        if self._own.protocol.infonav:
+            self.plan.extend(await self.attempt("plan", self._policy.needs(self._talk, self.plan)) or [], prefix)
         if not self.plan.slots:
             self.plan.extend([self.plan.question], prefix)
-        self._talk.log(self.plan)
+        self._note()
 
     async def search(self) -> None:
         """Look up each slot that is new or reworded, even one that another has solved: memory may disagree."""
@@ -44,10 +49,19 @@ class Inquiry:
             if not fresh:
                 return
             self._searched.update((slot.id, slot.need) for slot in fresh)
-            await self._look_up({slot.id: Query(keywords=keywords(slot.need)) for slot in fresh})
+            await self._look_up({slot.id: self._policy.query(slot) for slot in fresh})
             if self.plan.open_slots:
                 better = await self.attempt("search", self._policy.requery(self._talk, self.plan, self._found))
                 await self._look_up(better or {})
+
+    async def search_last(self, memory: Recollection) -> None:
+        """Turn to another memory. Nothing may be sent to another assistant after this, as the plan may now show it."""
+        self._memory = memory
+        await self._look_up({slot.id: self._policy.query(slot) for slot in self.plan.slots}, f"{self._talk.me} alone")
+
+    def to_share(self) -> list[Slot]:
+        """The slots as they may leave this assistant."""
+        return list(map(withhold, self.plan.slots)) if self._own.protocol.privacy else self.plan.slots
 
     async def learn(self, theirs: Iterable[Slot], adopt: bool = False) -> bool:
         """Take in another assistant's slots, and with `adopt` the ones that it added. Says if anything was new."""
@@ -104,31 +118,37 @@ class Inquiry:
     async def answer(self) -> Answer:
         for slot in self.plan.slots:
             slot.facts = [fact for fact in await self._consensus(slot) if fact.sources]
+        supported = any(slot.facts for slot in self.plan.slots)
+        text = await self.attempt("answer", self._policy.conclude(self._talk, self.plan)) if supported else None
         facts = [fact for slot in self.plan.slots for fact in slot.facts]
-        text = await self.attempt("answer", self._policy.conclude(self._talk, self.plan)) if facts else None
         rows, limits = evidence(self.plan.slots), sorted(self.limits)
         return Answer(text=text, evidence=rows, facts=facts, basis=self._policy.basis, limits=limits)
 
     async def attempt(self, step: str, work: Awaitable[T]) -> T | None:
-        try:
-            return await work
-        except (ModelFailed, NoReply) as error:
-            self._talk.log(Setback(step=step, reason=str(error)))
-            return None
+        return await attempt(self._talk, step, work)
 
-    async def _look_up(self, queries: Mapping[str, Query]) -> None:
+    async def _look_up(self, queries: Mapping[str, Query], counted_as: str | None = None) -> None:
         quotes: dict[str, list[Quote]] = {}
         for slot in self.plan.slots:
             if slot.id in queries:
-                self._found[slot.id] = found = await self._talk.call(Found, self._memory.search, queries[slot.id])
-                slot.counts[self._talk.me] = found.counts
+                self._found[slot.id] = found = await self._memory.search(self._talk, queries[slot.id])
+                slot.counts[counted_as or self._talk.me] = found.counts
                 quotes[slot.id] = [quote.model_copy(update={"path": [self._talk.me]}) for quote in found.quotes]
         if any(quotes.values()):
             await self._update(quotes)
 
     async def _update(self, quotes: Mapping[str, list[Quote]]) -> None:
+        needs = [slot.need for slot in self.plan.slots]
         await self.attempt("update", self._policy.update(self._talk, self.plan, quotes))
-        self._talk.log(self.plan)
+        if not self._own.protocol.infonav:  # with no plan, nothing is added or reworded
+            del self.plan.slots[len(needs) :]
+            for slot, need in zip(self.plan.slots, needs, strict=True):
+                slot.need = need
+        self._note()
+
+    def _note(self) -> None:
+        if self._own.protocol.infonav:
+            self._talk.log(self.plan)
 
     async def _candidates(self, left_out: set[str]) -> list[Candidate]:
         friends = {
@@ -136,7 +156,7 @@ class Inquiry:
             for node, name in self._own.friends.items()
             if node not in left_out and not self._talk.neighbours[node].gone
         }
-        sizes = await self._talk.call(dict[str, int], self._memory.sizes) if friends else {}
+        sizes = await self._talk.call(dict[str, int], self._memory.clear.sizes) if friends else {}
 
         slots = [slot for slot in self.plan.open_slots if slot.id in self._found]
         weights = {slot.id: telling(self._found[slot.id].keywords, slot.counts.values()) for slot in slots}

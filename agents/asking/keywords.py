@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
-from .plan import Counts, words
+from .plan import Counts, Quote, words
 
 _FUNCTION_WORDS = """
 a about after again all also am an and any anybody anyone anything are as at be because been before being both but by
@@ -17,6 +17,7 @@ us ve very was wasn we were what when where whether which while who whom whose w
 """
 STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 MOST_KEYWORDS = 32
+_MEANING = 2  # cosines vary about half as much as the share of keywords does
 
 # Scripts that put no spaces between words are indexed by character and searched by pairs of them.
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+)")
@@ -33,6 +34,10 @@ def keywords(text: str) -> list[str]:
         unspaced = _UNSPACED.match(piece) and len(piece) > 1
         found += [f"{piece[at]} {piece[at + 1]}" for at in range(len(piece) - 1)] if unspaced else [piece]
     return list(dict.fromkeys([word for word in found if word not in STOP_WORDS] or found))[:MOST_KEYWORDS]
+
+
+def singular(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 and not word.endswith("ss") else word
 
 
 def mentions(text: str, name: str) -> bool:
@@ -54,6 +59,15 @@ def rarity(terms: Iterable[str], counts: Iterable[Counts]) -> dict[str, float]:
 
 def score(match: Mapping[str, float], weights: Mapping[str, float]) -> float:
     return sum(weight * match.get(term, 0) for term, weight in weights.items())
+
+
+def relevance(quote: Quote, weights: Mapping[str, float]) -> float:
+    return fuse(quote.match, quote.near, weights)
+
+
+def fuse(match: Mapping[str, float], near: float, weights: Mapping[str, float]) -> float:
+    """One score from both memories. Neither part depends on whose memory it came from, so any two can be compared."""
+    return score(match, weights) / (sum(weights.values()) or 1) + _MEANING * near
 
 
 def coverage(match: Mapping[str, float], weights: Mapping[str, float]) -> float:

@@ -1,24 +1,27 @@
 """Clear memory: one person's lines in SQLite, with ranked keyword search."""
 
+import heapq
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from .keywords import mentions, rarity, score, tokens
+from .keywords import fuse, keywords, mentions, rarity, score, tokens
 from .messages import Line
-from .plan import MOST_EVIDENCE, Counts, Quote
+from .plan import MOST_EVIDENCE, Counts, Quote, normal
 
 _TABLES = """
 PRAGMA user_version = 1;
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS lines (line INTEGER PRIMARY KEY, row, speaker, text, time, length);
-CREATE TABLE IF NOT EXISTS chats (chat, line, PRIMARY KEY (chat, line)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS chats (chat, line, listener, PRIMARY KEY (chat, line)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS chats_of_line ON chats (line);
+CREATE TABLE IF NOT EXISTS rooms (room, line, PRIMARY KEY (room, line)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS rooms_of_line ON rooms (line);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     speaker, text, content = '', tokenize = "porter unicode61 categories 'L* N* M*'"
 );
@@ -27,13 +30,29 @@ _K1, _B = 1.2, 0.5  # BM25's usual saturation, with less length correction, as s
 _NEARBY = 0.6  # what a keyword is worth to the next line in the chat, which is often the reply that holds the fact
 _ONLY_HEARD = 0.25  # a friend who only listened to a line is unlikely to know more about it than this memory does
 _SEEDS = 50
+_MOST_OF_A_PERSON = 400
 
 
 class Query(BaseModel):
     keywords: list[str]
     window: int = Field(default=2, ge=0)
-    """How many lines before and after a hit, in the same chat, share in its keywords."""
+    """How many lines before and after a hit, in the same room, share in its keywords."""
     limit: int = Field(default=MOST_EVIDENCE, ge=1)
+    meaning: str = ""
+    top_k: int = Field(default=MOST_EVIDENCE, ge=1)
+    """How many of the lines nearest to `meaning` fuzzy memory puts forward."""
+    person: str | None = None
+    """Instead of ranking, read in order what this person said and was told."""
+
+    @classmethod
+    def of(cls, need: str) -> "Query":
+        return cls(keywords=keywords(need), meaning=need)
+
+
+class Spoken(BaseModel):
+    line: int
+    speaker: str
+    text: str
 
 
 class Found(BaseModel):
@@ -68,7 +87,29 @@ class Memory:
         with self._lock:
             return dict(self._db.execute("SELECT chat, count(*) FROM chats GROUP BY chat"))
 
-    def search(self, query: Query) -> Found:
+    def rooms(self) -> list[list[Spoken]]:
+        """Each room's lines, in order."""
+        select = "SELECT room, line, speaker, text FROM rooms JOIN lines USING (line) ORDER BY room, line"
+        rooms: dict[str, list[Spoken]] = defaultdict(list)
+        with self._lock:
+            for room, line, speaker, text in self._db.execute(select):
+                rooms[room].append(Spoken(line=line, speaker=speaker, text=text))
+        return list(rooms.values())
+
+    def read(self, person: str) -> list[Quote]:
+        """The latest lines that a person said or was told."""
+        heard: dict[int, list[str]] = defaultdict(list)
+        select = "SELECT line, speaker, listener FROM chats JOIN lines USING (line) ORDER BY line, listener"
+        with self._lock:
+            for line, speaker, listener in self._db.execute(select).fetchall():
+                if normal(person) in (normal(speaker), normal(listener)):
+                    heard[line].append(listener)
+            latest = list(heard)[-_MOST_OF_A_PERSON:]
+            return [self._quote(line, {}).model_copy(update={"to": heard[line]}) for line in latest]
+
+    def search(self, query: Query, near: Mapping[int, float] | None = None) -> Found:
+        """`near` is fuzzy memory's view of each line, which is fused with the keywords'."""
+        near = near or {}
         with self._lock:
             total, average = self._db.execute("SELECT count(*), avg(length) FROM lines").fetchone()
             said, touched = self._hits(query.keywords, average or 1)
@@ -77,7 +118,7 @@ class Memory:
             weights = rarity(query.keywords, [counts])
 
             def best(matches: dict[int, dict[str, float]], many: int) -> list[int]:
-                return sorted(matches, key=lambda line: (-score(matches[line], weights), line))[:many]
+                return sorted(matches, key=lambda line: (-fuse(matches[line], near.get(line, 0), weights), line))[:many]
 
             matches: dict[int, dict[str, float]] = defaultdict(dict)
             leads: dict[str, dict[str, float]] = defaultdict(dict)
@@ -87,18 +128,22 @@ class Memory:
                     leads[chat][term] = max(leads[chat].get(term, 0), strength)
 
             select = "SELECT chat, speaker FROM chats JOIN lines USING (line) WHERE line = ?"
-            for seed in best(touched, max(_SEEDS, query.limit)):
+            nearest = heapq.nlargest(query.top_k, near, key=near.__getitem__)
+            for seed in dict.fromkeys([*best(touched, max(_SEEDS, query.limit)), *nearest]):
                 for chat, speaker in self._db.execute(select, [seed]).fetchall():
-                    tie(chat, touched[seed], 1 if speaker == chat else _ONLY_HEARD)
-                    for line, match in self._around(chat, seed, query.window, said, touched):
+                    tie(chat, touched.get(seed, ()), 1 if speaker == chat else _ONLY_HEARD)
+                for (room,) in self._db.execute("SELECT room FROM rooms WHERE line = ?", [seed]).fetchall():
+                    for line, match in self._around(room, seed, query.window, said, touched):
                         if score(match, weights) > score(matches[line], weights):
                             matches[line] = match
-            quotes = [self._quote(line, matches[line]) for line in best(matches, query.limit) if matches[line]]
+            chosen = [line for line in best(matches, query.limit) if matches[line] or line in near]
+            quotes = [self._quote(line, matches[line], near.get(line, 0)) for line in chosen]
             for chat in self.sizes():
                 # Someone who is named where the subject comes up is as good a lead as someone who was there.
                 for quote in quotes:
                     if mentions(quote.text, chat):
                         tie(chat, quote.match, 1)
+            quotes = quotes if query.person is None else self.read(query.person)
             return Found(keywords=query.keywords, quotes=quotes, counts=counts, leads=leads)
 
     def _hits(self, terms: list[str], average: float) -> tuple[dict[int, set[str]], dict[int, dict[str, float]]]:
@@ -116,12 +161,12 @@ class Memory:
         return dict(said), dict(touched)
 
     def _around(
-        self, chat: str, seed: int, window: int, said: dict[int, set[str]], touched: dict[int, dict[str, float]]
+        self, room: str, seed: int, window: int, said: dict[int, set[str]], touched: dict[int, dict[str, float]]
     ) -> Iterable[tuple[int, dict[str, float]]]:
-        """The lines of one chat around a hit, each with its own keywords and a share of its neighbours'."""
-        select = "SELECT line FROM chats WHERE chat = ? AND line {} ? ORDER BY line {} LIMIT ?"
-        before = [line for (line,) in self._db.execute(select.format("<", "DESC"), [chat, seed, 2 * window])]
-        after = [line for (line,) in self._db.execute(select.format(">", "ASC"), [chat, seed, 2 * window])]
+        """The lines of one room around a hit, each with its own keywords and a share of its neighbours'."""
+        select = "SELECT line FROM rooms WHERE room = ? AND line {} ? ORDER BY line {} LIMIT ?"
+        before = [line for (line,) in self._db.execute(select.format("<", "DESC"), [room, seed, 2 * window])]
+        after = [line for (line,) in self._db.execute(select.format(">", "ASC"), [room, seed, 2 * window])]
         stretch = [*reversed(before), seed, *after]
         for at, line in enumerate(stretch):
             if abs(at - len(before)) <= window:
@@ -133,10 +178,10 @@ class Memory:
                     match[term] = max(match.get(term, 0), strength)
                 yield line, match
 
-    def _quote(self, line: int, match: dict[str, float]) -> Quote:
+    def _quote(self, line: int, match: dict[str, float], near: float = 0) -> Quote:
         select = "SELECT row, speaker, text, time FROM lines WHERE line = ?"
         row, speaker, text, time = self._db.execute(select, [line]).fetchone()
-        return Quote(row=row, line=line, speaker=speaker, text=text, time=time, match=match)
+        return Quote(row=row, line=line, speaker=speaker, text=text, time=time, match=match, near=round(near, 3))
 
 
 def _insert(db: sqlite3.Connection, lines: Iterable[Line]) -> None:
@@ -149,4 +194,5 @@ def _insert(db: sqlite3.Connection, lines: Iterable[Line]) -> None:
                 db.execute("INSERT INTO words (rowid, speaker, text) VALUES (?, ?, ?)", indexed)
             # The lowest row, so that the order in which chats were told makes no difference.
             db.execute("UPDATE lines SET row = min(row, ?) WHERE line = ?", [said.row, said.line])
-            db.execute("INSERT OR IGNORE INTO chats VALUES (?, ?)", [said.chat, said.line])
+            db.execute("INSERT OR IGNORE INTO chats VALUES (?, ?, ?)", [said.chat, said.line, said.to])
+            db.execute("INSERT OR IGNORE INTO rooms VALUES (?, ?)", [said.room or said.chat, said.line])

@@ -7,6 +7,11 @@ from pydantic import BaseModel, Field
 from ...broker import Body
 from .plan import Fact, Slot
 
+HISTORY, INDEX, WORK = "history", "index", "work"
+"""The phases of a run."""
+
+Basis = Literal["retrieved", "computed", "reasoned"]
+
 
 class Line(BaseModel):
     """One row of the chat file, as one of the two people in it knows it."""
@@ -18,6 +23,10 @@ class Line(BaseModel):
     speaker: str
     text: str
     time: str | None = None
+    to: str = ""
+    room: str | None = None
+    """A channel or a thread. By default each chat is a room."""
+    private: bool = False
 
 
 class Said(Body):
@@ -29,6 +38,8 @@ class Said(Body):
     row: int
     line: int
     time: str | None = None
+    room: str | None = None
+    private: bool = False
 
 
 class Tell(Body):
@@ -46,6 +57,8 @@ class Question(Body):
 
     text: str = Field(pattern=r"\S", max_length=10_000)
     partner: str | None = None
+    relayed: bool = False
+    """A human passes it on for somebody else, who will see the answer."""
 
 
 class Answer(Body):
@@ -55,7 +68,7 @@ class Answer(Body):
     evidence: list[Any] = []
     """Rows of the chat file, best first."""
     facts: list[Fact] = []
-    basis: Literal["retrieved", "reasoned"] | None = None
+    basis: Basis | None = None
     limits: list[str] = []
     """The settings that ended the search somewhere while a friend was still unasked."""
 
@@ -106,9 +119,15 @@ class Setback(Body):
 class Protocol(BaseModel):
     """The settings that every assistant follows."""
 
+    infonav: bool = True
     recursion: bool = True
+    clear_memory: bool = True
+    fuzzy_memory: bool = True
     consensus: bool = True
     ask_human: bool = True
+    tools: bool = True
+    privacy: bool = False
+    stretch: int = Field(default=8, ge=2)
     routing: Literal["memory", "random"] = "memory"
     max_depth: int = Field(default=3, ge=0)
     max_turns: int = Field(default=4, ge=1)
@@ -124,6 +143,7 @@ class AssistantBriefing(BaseModel):
     lines: list[Line] = []
     protocol: Protocol = Protocol()
     model: str | None = None
+    embedder: str | None = None
     prompts: dict[str, str] = {}
 
 

@@ -26,6 +26,12 @@ class Quote(BaseModel):
     """The assistants that it has passed through, starting with the one that holds it."""
     match: dict[str, float] = {}
     """How strongly each keyword of the search touches it or the lines around it."""
+    near: float = 0
+    """How near it and its surroundings are in meaning to the search, up to 1."""
+    to: list[str] = []
+    """Who heard it, where the search was for a person's lines."""
+    withheld: bool = False
+    """The wording has been left out of `text`."""
 
     @property
     def holder(self) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ..conversation import Conversation
 from .consensus import Comparison
-from .memory import Found, Query
+from .memory import Found, Query, Spoken
+from .messages import Basis
 from .plan import Plan, Quote, Slot
+from .schedule.tools import Activity
 
 FAN_OUT = 3
 
@@ -27,10 +29,14 @@ class Candidate:
 class Policy(Protocol):
     """Any method may raise `ModelFailed`. The step is then recorded as a setback and has no effect."""
 
-    basis: Literal["retrieved", "reasoned"]
+    basis: Basis
 
     async def needs(self, talk: Conversation, plan: Plan) -> list[str]:
         """The rationales that the question needs and the plan lacks."""
+        ...
+
+    def query(self, slot: Slot) -> Query:
+        """The first search for a slot."""
         ...
 
     async def requery(self, talk: Conversation, plan: Plan, last: Mapping[str, Found]) -> dict[str, Query]:
@@ -48,5 +54,15 @@ class Policy(Protocol):
     async def compare(self, talk: Conversation, slot: Slot) -> Comparison: ...
 
     async def conclude(self, talk: Conversation, plan: Plan) -> str | None:
-        """The answer, from the facts that consensus kept."""
+        """The answer, from the facts that consensus kept. It may narrow them to those that it used."""
+        ...
+
+    async def summarise(self, talk: Conversation, stretch: list[Spoken], digest: str) -> str:
+        """What a stretch of chat is about, for fuzzy memory. `digest` is its most telling words."""
+        ...
+
+    async def activities(
+        self, talk: Conversation, person: str, lines: list[Quote]
+    ) -> list[tuple[Activity, list[Quote]]]:
+        """A person's day as these lines leave it, with the lines behind each activity."""
         ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,17 +11,21 @@ from ..model import consult
 from ..prompts import Prompts
 from .consensus import Comparison
 from .keywords import keywords
-from .memory import Found, Query
-from .plan import Fact, Plan, Quote, Slot, normal
+from .memory import Found, Query, Spoken
+from .messages import Basis
+from .plan import MOST_EVIDENCE, Fact, Plan, Quote, Slot, normal
 from .policy import FAN_OUT, Candidate
+from .schedule.tools import Activity, minutes
 
 PROMPTS = Path(__file__).with_name("prompts")
 
 _MOST_SLOTS = 8
 _MOST_CANDIDATES = 20
+_FEWEST_TO_SUMMARISE = 3
 _NO_VALUE = {"", "unknown", "none", "null", "n a", "not known", "not found"}
 
 Short = Annotated[str, Field(max_length=200)]
+Clock = Annotated[str, Field(pattern="^[0-2][0-9]:[0-5][0-9]$")]
 
 
 class Reply(BaseModel):
@@ -39,6 +43,8 @@ class Search(Reply):
     slot: str
     keywords: list[Short] = Field(max_length=8)
     window: int = Field(ge=0, le=5)
+    meaning: Short
+    top_k: int = Field(ge=1, le=20)
 
 
 class Searches(Reply):
@@ -81,8 +87,23 @@ class Conclusion(Reply):
     answer: Annotated[str, Field(max_length=600)] | None
 
 
+class Summary(Reply):
+    summary: str = Field(max_length=400)
+
+
+class Entry(Reply):
+    lines: list[int] = Field(max_length=4)
+    activity: str = Field(max_length=60)
+    start: Clock
+    end: Clock
+
+
+class Day(Reply):
+    activities: list[Entry] = Field(max_length=24)
+
+
 class Reasoning:
-    basis: Literal["retrieved", "reasoned"] = "reasoned"
+    basis: Basis = "reasoned"
 
     def __init__(self, person: str, model: str, overrides: Mapping[str, str]) -> None:
         self._person, self._model, self._prompts = person, model, Prompts(PROMPTS, overrides)
@@ -90,16 +111,28 @@ class Reasoning:
     async def needs(self, talk: Conversation, plan: Plan) -> list[str]:
         return (await self._ask(talk, "plan", Needs, {}, question=plan.question, slots=_slots(plan.slots))).needs
 
+    def query(self, slot: Slot) -> Query:
+        return Query.of(slot.need)
+
     async def requery(self, talk: Conversation, plan: Plan, last: Mapping[str, Found]) -> dict[str, Query]:
         slots = plan.open_slots
         tried = [
-            f"{slot.id}: {', '.join(found.keywords)} returned:\n{_lines(found.quotes[:3])}"
+            f"{slot.id}: {', '.join(found.keywords) or slot.need} returned:\n{_lines(found.quotes[:3])}"
             for slot in slots
             if (found := last.get(slot.id))
         ]
         choices = {"slot": [slot.id for slot in slots]}
         reply = await self._ask(talk, "search", Searches, choices, slots=_slots(slots), tried="\n".join(tried))
-        return {s.slot: Query(keywords=keywords(" ".join(s.keywords)), window=s.window) for s in reply.searches}
+        return {
+            s.slot: Query(
+                keywords=keywords(" ".join(s.keywords)),
+                window=s.window,
+                meaning=s.meaning,
+                top_k=s.top_k,
+                limit=max(s.top_k, MOST_EVIDENCE),
+            )
+            for s in reply.searches
+        }
 
     async def update(self, talk: Conversation, plan: Plan, quotes: Mapping[str, list[Quote]]) -> None:
         new = {quote.saying: quote for found in quotes.values() for quote in found}
@@ -114,10 +147,9 @@ class Reasoning:
         )
         for finding in reply.findings:
             if slot := plan.slot(finding.slot):
-                cited = [shown[n - 1].model_copy(update={"match": {}}) for n in finding.lines if 0 < n <= len(shown)]
                 slot.solved = slot.solved or finding.solved
                 if normal(finding.value) not in _NO_VALUE:
-                    slot.add(Fact(value=finding.value, sources=cited))
+                    slot.add(Fact(value=finding.value, sources=_cited(shown, finding.lines)))
         for revision in reply.reworded:
             if (slot := plan.slot(revision.slot)) and slot.is_open and normal(revision.need):
                 slot.need = revision.need
@@ -144,6 +176,23 @@ class Reasoning:
     async def conclude(self, talk: Conversation, plan: Plan) -> str | None:
         reply = await self._ask(talk, "answer", Conclusion, {}, question=plan.question, slots=_slots(plan.slots))
         return reply.answer if normal(reply.answer or "") not in _NO_VALUE else None
+
+    async def summarise(self, talk: Conversation, stretch: list[Spoken], digest: str) -> str:
+        if len(stretch) < _FEWEST_TO_SUMMARISE:
+            return digest
+        lines = _lines(Quote(speaker=said.speaker, text=said.text) for said in stretch)
+        system, task = self._prompts("assistant", person=self._person), self._prompts("summary", lines=lines)
+        return (await consult(talk, self._model, system, task, Summary, lasting=True)).summary
+
+    async def activities(
+        self, talk: Conversation, person: str, lines: list[Quote]
+    ) -> list[tuple[Activity, list[Quote]]]:
+        reply = await self._ask(talk, "day", Day, {}, most=min(len(lines) + 1, 24), whose=person, lines=_lines(lines))
+        return [
+            (activity, _cited(lines, entry.lines))
+            for entry in reply.activities
+            for activity in Activity.within_a_day(person, entry.activity, minutes(entry.start), minutes(entry.end))
+        ]
 
     async def _ask(
         self,
@@ -174,6 +223,10 @@ async def recall(
     return (await consult(talk, model, system, question, Conclusion)).answer or None
 
 
+def _cited(shown: list[Quote], numbers: list[int]) -> list[Quote]:
+    return [shown[n - 1].model_copy(update={"match": {}}) for n in numbers if 0 < n <= len(shown)]
+
+
 def _slots(slots: Iterable[Slot]) -> str:
     shown = [
         f"{slot.id}: {slot.need}" + "".join(f"\n    known: {fact.value}" for fact in slot.facts if fact.sources)
@@ -184,7 +237,8 @@ def _slots(slots: Iterable[Slot]) -> str:
 
 def _lines(quotes: Iterable[Quote]) -> str:
     shown = [
-        f"[{n}] {quote.speaker}{f' ({quote.time})' if quote.time else ''}: {' '.join(quote.text.split())}"
+        f"[{n}] {quote.speaker}{f' to {quote.to[0]}' if len(quote.to) == 1 else ''}"
+        f"{f' ({quote.time})' if quote.time else ''}: {' '.join(quote.text.split())}"
         for n, quote in enumerate(quotes, 1)
     ]
     return "\n".join(shown) or "(none)"

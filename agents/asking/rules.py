@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection, Mapping
 from itertools import pairwise
-from typing import Literal
 
 from ..conversation import Conversation
 from .consensus import Comparison
-from .keywords import coverage, keywords, mentions, rarity, score
-from .memory import Found, Memory, Query
-from .messages import Line
+from .keywords import coverage, keywords, mentions, rarity, relevance
+from .memory import Found, Memory, Query, Spoken
+from .messages import Basis, Line
 from .plan import MOST_EVIDENCE, Fact, Plan, Quote, Slot, words
 from .policy import FAN_OUT, Candidate
+from .schedule.reading import read_day
+from .schedule.tools import Activity
 
 _ASKING = "who|whom|whose|what|when|where|which|why|how"
 _NEXT_CLAUSE = re.compile(rf"(?:\?\s+(?:and\s+)?|[,;]?\s+and\s+|;\s+)(?=(?:{_ASKING})\b)", re.IGNORECASE)
@@ -21,11 +22,12 @@ _HEARSAY = {*_ASKING.split("|"), *"ask asked know knows told tell heard hear ide
 _IS = {"is", "are", "was", "were", "will"}
 
 _ENOUGH = 0.5  # of the keywords, by weight: below that a quote is a guess and supports nothing
+_NEAR_ENOUGH = 0.45
 _MOST_QUOTED, _CLOSE = 3, 0.8  # runners-up are quoted too when they score nearly as well as the best
 
 
 class Rules:
-    basis: Literal["retrieved", "reasoned"] = "retrieved"
+    basis: Basis = "retrieved"
 
     def __init__(self, person: str, friends: Collection[str]) -> None:
         self._person, self._friends = person, friends
@@ -35,14 +37,19 @@ class Rules:
         first, *others = [clause.strip(" ?") for clause in _NEXT_CLAUSE.split(plan.question)]
         return [first, *(f"{c} ({first})" if _REFERS_BACK & set(words(c)) or len(words(c)) < 3 else c for c in others)]
 
+    def query(self, slot: Slot) -> Query:
+        return Query.of(slot.need)
+
     async def requery(self, talk: Conversation, plan: Plan, last: Mapping[str, Found]) -> dict[str, Query]:
         return {}
 
     async def update(self, talk: Conversation, plan: Plan, quotes: Mapping[str, list[Quote]]) -> None:
         for slot in plan.slots:
             weights = _weights(slot)
-            new = [quote if quote.row else as_reply(slot.need, quote) for quote in quotes.get(slot.id, [])]
-            ranked = sorted([*slot.quotes, *new], key=lambda q: (-score(q.match, weights), q.line or 0, len(q.path)))
+            # A direct reply is on the subject, so it counts as being as near in meaning as any line.
+            near = max((quote.near for quote in slot.quotes), default=0)
+            new = [quote if quote.row else _as_reply(slot.need, quote, near) for quote in quotes.get(slot.id, [])]
+            ranked = sorted([*slot.quotes, *new], key=lambda q: (-relevance(q, weights), q.line or 0, len(q.path)))
             copies: dict[object, dict[str, Quote]] = {}
             for quote in ranked:
                 copies.setdefault(quote.saying, {}).setdefault(quote.holder, quote)
@@ -81,11 +88,19 @@ class Rules:
         quoted = [_supported(slot) for slot in plan.slots]
         if not any(quoted):
             return None
-        lines = [line for slot, values in zip(plan.slots, quoted, strict=True) for line in values or [_gap(slot)]]
+        lines = [line for slot, values in zip(plan.slots, quoted, strict=True) for line in values or [gap(slot)]]
         return "\n".join(dict.fromkeys(lines))
 
+    async def summarise(self, talk: Conversation, stretch: list[Spoken], digest: str) -> str:
+        return digest
 
-def _gap(slot: Slot) -> str:
+    async def activities(
+        self, talk: Conversation, person: str, lines: list[Quote]
+    ) -> list[tuple[Activity, list[Quote]]]:
+        return read_day(person, lines)
+
+
+def gap(slot: Slot) -> str:
     return f"(Nothing found on: {slot.need})"
 
 
@@ -93,25 +108,35 @@ def _weights(slot: Slot) -> dict[str, float]:
     return rarity(keywords(slot.need), slot.counts.values())
 
 
+def _only_asks(fact: Fact, terms: Collection[str]) -> bool:
+    """Whatever it says on the subject is a question."""
+    text = fact.sources[0].text
+    stated = "".join(sentence for sentence in re.split(r"(?<=[.!?] )", text) if not sentence.rstrip().endswith("?"))
+    return text.endswith("?") or (stated != text and set(keywords(stated)).isdisjoint(terms))
+
+
 def _supported(slot: Slot) -> list[str]:
     weights = _weights(slot)
-    questions = {fact.sources[0].line: fact.value for fact in slot.facts if fact.value.endswith("?")}
-    statements = [(fact.value, fact.sources[0]) for fact in slot.facts if not fact.value.endswith("?")]
-    covering = [(value, quote) for value, quote in statements if coverage(quote.match, weights) >= _ENOUGH]
+    questions = {fact.sources[0].line: fact.value for fact in slot.facts if _only_asks(fact, weights)}
+    statements = [(fact.value, fact.sources[0]) for fact in slot.facts if not _only_asks(fact, weights)]
+    covering = [
+        (value, q) for value, q in statements if coverage(q.match, weights) >= _ENOUGH or q.near >= _NEAR_ENOUGH
+    ]
     quoted: list[str] = []
     for value, quote in covering[:_MOST_QUOTED]:
-        if score(quote.match, weights) >= _CLOSE * score(covering[0][1].match, weights):
+        if relevance(quote, weights) >= _CLOSE * relevance(covering[0][1], weights):
             # A bare reply means little without its question.
             quoted += filter(None, [questions.get((quote.line or 0) - 1), value])
     return quoted
 
 
-def as_reply(question: str, quote: Quote) -> Quote:
+def _as_reply(question: str, quote: Quote, near: float) -> Quote:
     """Match a direct reply as memory would: as the line after the question."""
     asked = Line(row=1, line=1, chat="", speaker="", text=question)
     reply = Line(row=2, line=2, chat="", speaker=quote.speaker, text=quote.text)
     found = Memory(lines=[asked, reply]).search(Query(keywords=keywords(question)))
-    return quote.model_copy(update={"match": next((q.match for q in found.quotes if q.line == 2), quote.match)})
+    match = next((q.match for q in found.quotes if q.line == 2), quote.match)
+    return quote.model_copy(update={"match": match, "near": near})
 
 
 def best_note(question: str, notes: list[str]) -> str | None:

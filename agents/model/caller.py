@@ -3,15 +3,17 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Awaitable, Callable, Generator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from . import replies
 from .messages import Attempt, Chat, Completion, Endpoint, ModelCall, Prompt
 from .server import Fatal, Fault, RateLimited, Rejected, Reply, Server, TooLong, Unavailable, Unsupported
+
+T = TypeVar("T")
 
 _TRIES = 3  # for bad replies, and again for failed requests
 _MOST_SHORTENINGS = 5
@@ -39,10 +41,8 @@ class Outcome(BaseModel):
         outcome = cls.model_validate_json(stored).model_copy(update={"cached": True}) if stored else None
         return outcome if outcome and (offline or not outcome.server_failed) else None
 
-    def note(self, node: str) -> ModelCall:
-        return ModelCall(
-            node=node, error=self.completion.error, **self.model_dump(exclude={"completion", "server_failed"})
-        )
+    def note(self, node: str, kind: type[ModelCall] = ModelCall) -> ModelCall:
+        return kind(node=node, error=self.completion.error, **self.model_dump(exclude={"completion", "server_failed"}))
 
 
 class Caller:
@@ -67,8 +67,7 @@ class Caller:
         if problem := replies.schema_problem(prompt.reply_schema or {}):
             outcome.completion = Completion(error=problem)
             return outcome
-        with self._held("calls are queued behind the concurrency limit", after=_NOTICEABLE_QUEUE):
-            await self._slots.acquire()
+        await self._queue()
         try:
             outcome.completion = await self._insist(prompt, outcome, invited)
         except Fatal:
@@ -80,6 +79,29 @@ class Caller:
         finally:
             self._slots.release()
         return outcome
+
+    async def embed(self, texts: list[str], outcome: Outcome) -> list[list[float]]:
+        """Raises `Rejected` if the server will not take these texts, and `Fatal` for any other lasting fault."""
+
+        async def send() -> list[list[float]]:
+            with self._metered(outcome) as attempt:
+                vectors, attempt.prompt_tokens = await self._server.embed(texts)
+                attempt.completion_tokens = 0
+            return vectors
+
+        await self._queue()
+        try:
+            return await self._retry(send)
+        except Rejected:
+            raise
+        except Fault as fault:
+            raise Fatal(str(fault)) from None
+        finally:
+            self._slots.release()
+
+    async def _queue(self) -> None:
+        with self._held("calls are queued behind the concurrency limit", after=_NOTICEABLE_QUEUE):
+            await self._slots.acquire()
 
     async def _is_up(self, outcome: Outcome) -> bool:
         """Tells an outage, which must not pass for the model's failure, from a prompt that the server chokes on."""
@@ -116,17 +138,19 @@ class Caller:
         outcome: Outcome,
     ) -> Reply:
         """Try until the server gives a reply of any quality. `messages` is shortened in place if it must be."""
-        failures = shortenings = 0
-        waited = 0.0
-        while True:
-            await self._turn()
+        shortenings = 0
+
+        async def send() -> Reply:
             parameters = self._parameters(schema, renamed)
             sent = [*messages, *correction]
             if schema and "response_format" not in parameters:
                 wish = f"{sent[-1].content}\n\nReply with JSON that satisfies this schema: {json.dumps(schema)}"
                 sent[-1] = Chat(role=sent[-1].role, content=wish)
+            return await self._attempt(sent, parameters, outcome)
+
+        while True:
             try:
-                return await self._attempt(sent, parameters, outcome)
+                return await self._retry(send)
             except Unsupported as fault:
                 _adapt(renamed, fault.parameter, outcome)
             except TooLong:
@@ -135,6 +159,14 @@ class Caller:
                     raise
                 messages[:] = shorter
                 outcome.warnings.append("the prompt was too long for the model and was shortened")
+
+    async def _retry(self, send: Callable[[], Awaitable[T]]) -> T:
+        """Wait out rate limits, and try again after a fault that may pass."""
+        failures, waited = 0, 0.0
+        while True:
+            await self._turn()
+            try:
+                return await send()
             except RateLimited as fault:
                 seconds = max(fault.seconds if fault.seconds is not None else min(waited + 1, 30), 0.1)
                 waited += seconds
@@ -152,19 +184,24 @@ class Caller:
                 await asyncio.sleep(0.25 * 2**failures)
 
     async def _attempt(self, sent: list[Chat], parameters: dict[str, Any], outcome: Outcome) -> Reply:
-        outcome.attempts.append(attempt := Attempt())
-        with self._meter(attempt):
-            try:
-                reply = await self._server.request(sent, parameters)
-            except Fault as fault:
-                attempt.problem, attempt.billed = str(fault), type(fault) is Fault
-                raise
+        with self._metered(outcome) as attempt:
+            reply = await self._server.request(sent, parameters)
             attempt.prompt_tokens, attempt.completion_tokens = reply.prompt_tokens, reply.completion_tokens
         self._takes_schemas |= "response_format" in parameters
         characters = sum(len(message.content) for message in sent)
         if reply.prompt_tokens and characters > 2000 and characters > reply.prompt_tokens * _CHARACTERS_PER_TOKEN:
             outcome.warnings.append("the server counted far fewer tokens than were sent; it may be truncating prompts")
         return reply
+
+    @contextmanager
+    def _metered(self, outcome: Outcome) -> Generator[Attempt]:
+        outcome.attempts.append(attempt := Attempt())
+        with self._meter(attempt):
+            try:
+                yield attempt
+            except Fault as fault:
+                attempt.problem, attempt.billed = str(fault), type(fault) is Fault
+                raise
 
     async def _turn(self) -> None:
         """Wait as long as the rate limit, ours or the server's, asks."""

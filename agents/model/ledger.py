@@ -9,7 +9,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from .messages import Attempt, Endpoint, Prompt
+from ...broker import Body
+from .messages import Attempt, Endpoint
 
 LEDGER = "ledger.sqlite"
 
@@ -54,7 +55,7 @@ def cost_of(endpoint: Endpoint, prompt_tokens: int, completion_tokens: int) -> f
     return (prompt_tokens * endpoint.input_price + completion_tokens * endpoint.output_price) / 1e6
 
 
-def cache_key(endpoint: Endpoint, seed: int, prompt: Prompt) -> str:
+def cache_key(endpoint: Endpoint, seed: int, prompt: Body) -> str:
     """Who asked, where and for which time is part of it: ten agents with one prompt must not become clones."""
     asked = prompt.envelope
     # An invited client may reuse one conversation; a node's has the call's number in its name.

@@ -43,6 +43,8 @@ class Prompt(Body):
 
     messages: list[Chat] = Field(min_length=1)
     reply_schema: dict[str, Any] | None = None
+    lasting: bool = False
+    """Keep the reply between runs, for this sender's same prompt."""
 
 
 class Completion(Body):
@@ -80,11 +82,17 @@ class ModelFailed(Exception):
 
 
 async def consult(
-    talk: Conversation, model: str, system: str, user: str, reply: type[T], schema: dict[str, Any] | None = None
+    talk: Conversation,
+    model: str,
+    system: str,
+    user: str,
+    reply: type[T],
+    schema: dict[str, Any] | None = None,
+    lasting: bool = False,
 ) -> T:
     """Ask the model node `model` for a `reply`. A narrower `schema` may replace the type's own."""
     messages = [Chat(role="system", content=system), Chat(role="user", content=user)]
-    prompt = Prompt(messages=messages, reply_schema=schema or reply.model_json_schema())
+    prompt = Prompt(messages=messages, reply_schema=schema or reply.model_json_schema(), lasting=lasting)
     try:
         completion = await talk.request(model, prompt, Completion)
         if completion.error is not None:

@@ -3,12 +3,13 @@
 import asyncio
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 import openai
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from .messages import Chat, Endpoint
 
@@ -84,6 +85,16 @@ class _Response(BaseModel):
     usage: _Usage | None = None
 
 
+class _Vector(BaseModel):
+    index: int = 0
+    embedding: list[FiniteFloat] = Field(min_length=1)
+
+
+class _Vectors(BaseModel):
+    data: list[_Vector]
+    usage: _Usage | None = None
+
+
 class Server:
     def __init__(self, endpoint: Endpoint, key: str | None) -> None:
         key = key and key.strip()
@@ -94,17 +105,8 @@ class Server:
         )
 
     async def request(self, messages: list[Chat], parameters: dict[str, Any]) -> Reply:
-        create: Any = self._client.chat.completions.with_raw_response.create
-        try:
-            async with asyncio.timeout(self._endpoint.timeout):
-                chats = [message.model_dump() for message in messages]
-                body: str = (await create(model=self._endpoint.model, messages=chats, **parameters)).text
-        except TimeoutError:
-            raise Fault(f"no whole reply within timeout = {self._endpoint.timeout:g} s") from None
-        except openai.APIStatusError as error:
-            raise self._fault(error, parameters) from None
-        except openai.APIConnectionError as error:
-            raise Unavailable(self._hide_key(f"cannot reach {self._client.base_url}: {error.__cause__}")) from None
+        chats = [message.model_dump() for message in messages]
+        body = await self._post(self._client.chat.completions, {"messages": chats}, parameters)
         try:
             response = _Response.model_validate_json(body)
             choice, usage = response.choices[0], response.usage or _Usage()
@@ -115,6 +117,29 @@ class Server:
             text = "".join(part.text for part in text if part.type == "text")
         cut_off = choice.finish_reason == "length"
         return Reply(text, choice.message.refusal, cut_off, usage.prompt_tokens, usage.completion_tokens)
+
+    async def embed(self, texts: list[str]) -> tuple[list[list[float]], int | None]:
+        """A vector for each text, and the tokens read."""
+        body = await self._post(self._client.embeddings, {"input": texts, "encoding_format": "float"}, {})
+        with suppress(ValidationError):
+            response = _Vectors.model_validate_json(body)
+            vectors = [vector.embedding for vector in sorted(response.data, key=lambda vector: vector.index)]
+            if len(vectors) == len(texts) and len(set(map(len, vectors))) == 1:
+                return vectors, (response.usage or _Usage()).prompt_tokens
+        raise Fault(f"the server answered 200 without a vector for each text: {self._hide_key(body)}")
+
+    async def _post(self, resource: Any, content: dict[str, Any], parameters: dict[str, Any]) -> str:
+        """`parameters` are those that the request can do without."""
+        create = resource.with_raw_response.create
+        try:
+            async with asyncio.timeout(self._endpoint.timeout):
+                return (await create(model=self._endpoint.model, **content, **parameters)).text
+        except TimeoutError:
+            raise Fault(f"no whole reply within timeout = {self._endpoint.timeout:g} s") from None
+        except openai.APIStatusError as error:
+            raise self._fault(error, parameters) from None
+        except openai.APIConnectionError as error:
+            raise Unavailable(self._hide_key(f"cannot reach {self._client.base_url}: {error.__cause__}")) from None
 
     def _fault(self, error: openai.APIStatusError, parameters: dict[str, Any]) -> Fault:
         status, body = error.status_code, error.response.text

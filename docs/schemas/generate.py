@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 
 from sociobus.agents import asking, guessing, model, notes
+from sociobus.agents.model import vectors
 from sociobus.broker import Message, Say, signals
 
 BODIES = [
     *(Say, notes.Failure, notes.Result, signals.Start, signals.Stop),
-    *(asking.Question, asking.Answer, model.Prompt, model.Completion),
+    *(asking.Question, asking.Answer, model.Prompt, model.Completion, vectors.Embed, vectors.Vectors),
     *(getattr(guessing, name) for name in guessing.__all__),
 ]
 

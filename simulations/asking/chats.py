@@ -3,9 +3,9 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -22,8 +22,11 @@ COLUMNS = (
     Column("message", ("text", "content", "body", "message text", "msg", "utterance")),
     Column("time", ("timestamp", "datetime", "sent at", "created at"), required=False),
     Column("date", required=False),
+    Column("private", ("is private",), required=False),
+    Column("room", required=False),
 )
 
+_YES, _NO = ("true", "yes", "y", "1", "1.0", "x", "private"), ("false", "no", "n", "0", "0.0", "", "public")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # A separator inside brackets is part of a name, as in `gang [Ann, Bob]`.
 _OUTSIDE_BRACKETS = r"(?![^(\[]*[)\]])"
@@ -39,6 +42,8 @@ class Row:
     receivers: tuple[str, ...]
     text: str
     time: str | None
+    private: bool = False
+    room: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,14 @@ class Chats:
 
     rows: tuple[Row, ...]
     people: tuple[str, ...]
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> "Chats":
+        """A line is private if any copy of it is."""
+        rows = tuple(rows)
+        private = {row.line for row in rows if row.private}
+        people = dict.fromkeys(person for row in rows for person in (row.sender, *row.receivers))
+        return cls(tuple(replace(row, private=True) if row.line in private else row for row in rows), tuple(people))
 
     def person(self, name: str, where: str) -> str:
         """The display name of somebody in the chats. `where` starts the error for anybody else."""
@@ -68,6 +81,8 @@ class _Entry(NamedTuple):
     receivers: str | list[str]
     text: str
     time: str | None
+    private: str
+    room: str | None
 
 
 def read_chats(path: Path, max_bytes: int = MAX_BYTES) -> Chats:
@@ -98,8 +113,10 @@ def read_chats(path: Path, max_bytes: int = MAX_BYTES) -> Chats:
             line += 1
             heard.clear()
         heard.update(receivers)
-        rows.append(Row(len(rows) + 1, line, sender, receivers, entry.text, entry.time))
-    return Chats(tuple(rows), tuple(people.values()))
+        if (private := entry.private.casefold()) not in _YES + _NO:
+            raise InputError(f"{path} line {entry.file_line}: private is {entry.private!r}. Write yes or no.")
+        rows.append(Row(len(rows) + 1, line, sender, receivers, entry.text, entry.time, private in _YES, entry.room))
+    return Chats.of(rows)
 
 
 def _entries(text: str, source: str) -> list[_Entry]:
@@ -111,7 +128,15 @@ def _entries(text: str, source: str) -> list[_Entry]:
 def _entry(line: int, cells: dict[str, str], receivers: str | list[str]) -> _Entry:
     date, time = cells.get("date", ""), cells.get("time", "")
     when = time if date in time else f"{date} {time}".strip()
-    return _Entry(line, cells["sender"], receivers, cells["message"], when or None)
+    return _Entry(
+        line,
+        cells["sender"],
+        receivers,
+        cells["message"],
+        when or None,
+        cells.get("private", ""),
+        cells.get("room") or None,
+    )
 
 
 def _from_json(line: int, value: dict[str, Any], where: str) -> _Entry:
@@ -127,7 +152,7 @@ def _from_json(line: int, value: dict[str, Any], where: str) -> _Entry:
 
 
 def _cell(value: object, name: str, where: str) -> str:
-    if isinstance(value, list | dict | bool):
+    if isinstance(value, list | dict) or (isinstance(value, bool) and name != "private"):
         raise InputError(f"{where}: the {name} is not text. Write it as one string in double quotes.")
     return "" if value is None else str(value).strip()
 

@@ -8,11 +8,11 @@ from ...agents.asking.plan import Quote
 from ...agents.notes import Result
 from ..folder import Run, Summary, Traced
 from ..terminal import plain
-from .casting import Key
+from .key import Key
 from .scoring import Route, routes
 
-_MOST_SHOWN = 12
-BASIS = {"retrieved": "Retrieved evidence, not a reasoned answer", "reasoned": "Answer"}
+_MOST_SHOWN, _MOST_QUOTES = 12, 3
+BASIS = {"retrieved": "Retrieved evidence, not a reasoned answer", "computed": "Computed", "reasoned": "Answer"}
 NO_ANSWER = "No answer: nothing that was found supports one."
 
 
@@ -82,7 +82,11 @@ def _tree(asker: str, route: Route, quotes: list[Quote], key: Key) -> Tree:
         helped = any(quote.path[-len(path) :] == path for quote in quotes)
         label = f"{key.names[asked]}'s assistant" if asked in key.names else asked
         branches[conversation] = (branch := parent.add(plain(label, "" if helped else "dim")), path)
-        for quote in quotes:
-            if quote.path == path:
-                branch.add(plain(f'{f"row {quote.row}, " if quote.row else ""}{quote.speaker}: "{quote.text}"', "cyan"))
+        held = [quote for quote in quotes if quote.path == path]
+        shown = held if len(held) <= 2 * _MOST_QUOTES else held[:_MOST_QUOTES]
+        for quote in shown:
+            said = "(wording withheld)" if quote.withheld else f'"{quote.text}"'
+            branch.add(plain(f"{f'row {quote.row}, ' if quote.row else ''}{quote.speaker}: {said}", "cyan"))
+        if len(shown) < len(held):
+            branch.add(plain(f"and {len(held) - len(shown)} more lines", "dim"))
     return root

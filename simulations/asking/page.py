@@ -14,8 +14,9 @@ from ...agents.asking.plan import Plan
 from ..figures import COLOURS, NULL_COLOUR, Figure, draw
 from ..folder import Run, Summary
 from ..study import Page
-from .casting import Key
 from .display import BASIS, NO_ANSWER, answers, grounds
+from .key import Key
+from .plots import accuracy_figures
 from .scoring import routes
 
 Point = tuple[float, float]
@@ -52,7 +53,7 @@ def page(run: Run, summary: Summary) -> Page:
         )
     values = {"entries": entries, "names": key.names, "places": places, "edges": edges, "no_answer": NO_ANSWER}
     values |= {"size": (_WIDTH, _HEIGHT), "most_named": _MOST_NAMED}
-    figures = [_outcomes(summary, entries)] if summary.items else []
+    figures = [_outcomes(summary, entries), *accuracy_figures(summary.items)] if summary.items else []
     return Page(figures, Path(__file__).with_name("templates") / "answers.html", values)
 
 

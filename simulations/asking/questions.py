@@ -3,13 +3,14 @@
 from datetime import date, time
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from pydantic import BaseModel, ConfigDict
 
 from ..errors import InputError, hint
 from ..files import MAX_BYTES, read_json_lines
 from .chats import Chats
+from .marking import Scoring, can_mark
 
 
 class Item(BaseModel):
@@ -23,17 +24,34 @@ class Item(BaseModel):
     partner: str | None = None
     answers: tuple[str, ...] = ()
     evidence: tuple[tuple[int, ...], ...] = ()
+    scoring: Scoring = "text"
+    decoys: tuple[str, ...] = ()
+    """An answer that names one of these is wrong."""
+
+
+Entries = list[tuple[str, dict[str, Any]]]
+"""Objects, each with where it is written."""
 
 
 def read_questions(source: Path | list[dict[str, Any]], chats: Chats, max_bytes: int = MAX_BYTES) -> list[Item]:
     """Read a JSON Lines file, or the questions written in a scenario."""
+    return to_items(read_entries(source, max_bytes), chats)
+
+
+def read_entries(source: Path | list[dict[str, Any]], max_bytes: int) -> Entries:
+    """A folder stands for the JSON files in it."""
     if isinstance(source, Path):
-        entries = [(f"{source} line {line}", value) for line, value in read_json_lines(source, max_bytes)]
+        files = sorted(source.glob("[!.]*.json")) or [source]
+        entries = [(f"{file} line {line}", value) for file in files for line, value in read_json_lines(file, max_bytes)]
     else:
         entries = [(f"question {number}", value) for number, value in enumerate(source, 1)]
     if not entries:
         name = source if isinstance(source, Path) else "The scenario"
         raise InputError(f"{name} has no questions. Add one with an asker and a question.")
+    return entries
+
+
+def to_items(entries: Entries, chats: Chats) -> list[Item]:
     items: list[Item] = []
     used: dict[str, str] = {}
     for number, (where, value) in enumerate(entries, 1):
@@ -69,13 +87,24 @@ def _item(fields: dict[str, object], default_id: str, chats: Chats, where: str) 
     partner = chats.person(text["partner"], where) if text["partner"] else None
     if partner == asker:
         raise InputError(f"{where}: {asker!r} is both asker and partner. Name somebody else, or leave the partner out.")
-    answers = [_text(answer, "answer", where) for answer in _several(fields.get("answers"))]
+    # A blank one would be found in every reply.
+    answers, decoys = (
+        tuple(filter(None, (_text(one, key, where) for one in _several(fields.get(f"{key}s")))))
+        for key in ("answer", "decoy")
+    )
+    scoring = cast(Scoring, _text(fields.get("scoring"), "scoring", where).casefold() or "text")
+    if scoring not in get_args(Scoring):
+        raise InputError(f"{where}: scoring is one of {', '.join(get_args(Scoring))}, not {scoring!r}.")
+    for answer in (answer for answer in answers if not can_mark(scoring, answer)):
+        raise InputError(f"{where}: the answer {answer!r} cannot be read for the scoring {scoring!r}.")
     return Item(
         id=text["id"] or default_id,
         asker=asker,
         question=text["question"],
         partner=partner,
-        answers=tuple(filter(None, answers)),  # A blank answer would be found in every reply.
+        answers=answers,
+        scoring=scoring,
+        decoys=decoys,
         evidence=tuple(_fact(fact, len(chats.rows), where) for fact in _several(fields.get("evidence"))),
     )
 

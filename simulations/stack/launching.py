@@ -90,9 +90,10 @@ def _mailboxes(scenario: Scenario, volumes: Path) -> dict[str, Mailbox]:
 
 def _orphan(scenario: Scenario, port: int, mailboxes: Mapping[str, Mailbox]) -> Run | None:
     """The last run, if it never ended, has these settings, and its nodes' files are still in their volumes."""
-    if not (_LATEST / "run.json").exists():
+    try:
+        info = (run := Run(_LATEST.resolve())).info
+    except (InputError, OSError):  # there is none, or it is damaged or another user's
         return None
-    info = (run := Run(_LATEST.resolve())).info
     same = info.scenario == scenario.model_dump(mode="json") and info.broker.port == port
     if info.status in ("running", "holding") and same and all((m.path / info.id).exists() for m in mailboxes.values()):
         print(f"Carrying on with {run.folder.name}, whose launcher was killed.", flush=True)

@@ -32,7 +32,10 @@ def cast_of(scenario: Scenario) -> Cast:
         )
     if scenario.lobby.listen != type(scenario.lobby)().listen:
         raise InputError("lobby.listen: a stack publishes on 127.0.0.1 only. Leave it out, and use lobby.public_url.")
-    return lay_out(scenario.model_copy(update={"offline": True}))
+    cast = lay_out(scenario.model_copy(update={"offline": True}))
+    if cast.local_embedder:
+        raise InputError("embeddings: a stack's image has no local model. Name one at an OpenAI-compatible endpoint.")
+    return cast
 
 
 def hosted(scenario: Scenario, cast: Cast) -> Mapping[str, str]:

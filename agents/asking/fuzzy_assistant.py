@@ -1,0 +1,8 @@
+"""The assistant of a run with embeddings. Naming this module makes the keeper load numpy once, before it forks."""
+
+from . import fuzzy as fuzzy
+from .assistant import Assistant
+
+
+class FuzzyAssistant(Assistant):
+    pass

@@ -1,0 +1,1 @@
+"""InformativeBench: the generated sets, and two-fact questions from FriendsQA."""
