@@ -17,7 +17,8 @@ from fake_model import FakeModel, reader
 from sociobus.simulations import run
 
 CALL = 0.2
-CONDITIONS = [(5, 6, 8), (2, 12, 8)]  # teams, games, concurrency: the limit binds in the first, the chain in the second
+CONDITIONS = [(10, 6, 8), (1, 24, 8)]
+"""Teams, games and concurrency. The limit binds in the first, which is the bundled scenario, and then the chain."""
 
 
 async def slowly(body):
