@@ -40,8 +40,8 @@ def ray_nodes(broker: BrokerInfo) -> list[dict[str, Any]]:
         on_terminate = signal.getsignal(signal.SIGTERM)
         try:
             ray.init(address=os.environ.get("RAY_ADDRESS") or "auto", log_to_driver=False, logging_level="error")
-        except (OSError, ValueError, RuntimeError) as error:
-            raise InputError(f"--runner ray: no cluster. Use `ray start` here, or set RAY_ADDRESS. {error}") from None
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise InputError(f"--runner ray: cannot join a cluster. Has `ray start` run here? {error}") from None
         finally:
             if on_terminate is not None and threading.current_thread() is threading.main_thread():
                 signal.signal(signal.SIGTERM, on_terminate)  # Ray's own would end the launcher at once
