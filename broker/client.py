@@ -9,6 +9,7 @@ QoS 1 stay with the libraries. The short cut uses private parts of both, so thei
 
 import asyncio
 import contextlib
+import secrets
 import socket
 import ssl
 from collections import deque
@@ -78,7 +79,8 @@ class Client(aiomqtt.Client):
             *address,
             username=login.username,
             password=login.password,
-            identifier=login.client_id,
+            # A cluster names a queue after the client id, and the last one's may linger on a node that has died.
+            identifier=login.client_id + (secrets.token_hex(4) if login.fallbacks else ""),
             will=will and aiomqtt.Will(will.topic, will.payload),
             tls_context=trusting(login.ca) if login.tls else None,
             socket_options=[_NO_DELAY],

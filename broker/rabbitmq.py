@@ -6,11 +6,13 @@ Each run has a virtual host of its own there, and each node a user.
 import base64
 import hashlib
 import http.client
+import itertools
 import json
 import re
 import secrets
 import socket
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -139,6 +141,8 @@ class Cluster:
             except (OSError, http.client.HTTPException, ValueError) as error:
                 problems.append(f"{api.geturl()} ({error})")
                 continue
+            if b"invalid_regexp" in text:
+                raise ClusterError("A node has more neighbours than RabbitMQ's topic permissions can list")
             if status == 401:
                 raise ClusterError(f"RabbitMQ at {api.geturl()} refused the login of {self.user}")
             problems.append(f"{api.geturl()} (status {status}: {text[:200].decode(errors='replace')})")
@@ -174,6 +178,22 @@ def _topic_rights(table: Permissions, node: str) -> dict[str, str]:
 
 
 def _pattern(prefix: str, filters: Iterable[str]) -> str:
-    """RabbitMQ turns `/` into `.`. No id has a character that means something in a pattern."""
-    endings = "|".join(topic.removeprefix(prefix) for topic in filters) or "(?!)"
+    """RabbitMQ turns `/` into `.`. It limits a pattern's size, so what a node's many edges share is written once."""
+    names: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for topic in filters:
+        channel, name, *sender = topic.removeprefix(prefix).split("/")
+        names[channel, "/".join(["", *sender])].add(name)
+    endings = "|".join(f"{channel}/{_any_of(each)}{sender}" for (channel, sender), each in names.items()) or "(?!)"
     return rf"^{prefix}(?:{endings})\z".replace("/", r"\.").replace("+", "[^.]+")
+
+
+def _any_of(names: set[str]) -> str:
+    """A tree of their letters, in which letters with the same continuation are one class. A `+` is left as it is."""
+    if len(names) == 1:
+        return min(names)
+    letters: dict[str, str] = defaultdict(str)
+    for letter, starting in itertools.groupby(sorted(names - {""}), key=lambda name: name[0]):
+        letters[_any_of({name[1:] for name in starting})] += letter  # sorted, so a `-` comes first and is no range
+    options = [(f"[{firsts}]" if len(firsts) > 1 else firsts) + rest for rest, firsts in letters.items()]
+    options += [""] * ("" in names)
+    return options[0] if len(options) == 1 else f"(?:{'|'.join(options)})"

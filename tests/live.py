@@ -97,6 +97,7 @@ class Client:
     """A stock paho client. `login` has host, port, username, password and client_id.
 
     RabbitMQ throws out a client that tries what it may not. This one then comes back with the filters it was granted.
+    A cluster's `login` also has `settle`, which returns once all its nodes know of a subscription.
     """
 
     def __init__(self, login, *filters, will=None):
@@ -125,6 +126,7 @@ class Client:
         for topic in self._granted:
             self.paho.subscribe(topic, 1)
             assert events.get(timeout=30)
+            login.get("settle", lambda: None)()
 
     def _went_through(self):
         if not (allowed := self._events.get(timeout=30)):
@@ -134,7 +136,9 @@ class Client:
 
     def subscribe(self, topic):
         self.paho.subscribe(topic, 1)
-        self._granted += [topic] * self._went_through()
+        if self._went_through():
+            self._granted.append(topic)
+            self._login.get("settle", lambda: None)()
 
     def publish(self, topic, payload, retain=False):
         self.paho.publish(topic, json.dumps(payload) if isinstance(payload, dict) else payload, 1, retain)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import shutil
 import signal
 from pathlib import Path
@@ -14,7 +15,8 @@ from servers import PASSWORD, Rabbits, Rays
 from test_conformance import *  # noqa: F403 (the same tests, with the `login` of this file)
 from test_conformance import chain
 
-from sociobus.broker.rabbitmq import PASSWORD_VARIABLE, Cluster
+from sociobus.broker.permissions import Permissions
+from sociobus.broker.rabbitmq import PASSWORD_VARIABLE, Cluster, ClusterError
 from sociobus.simulations import InputError, invite, run
 
 GAMES = {"teams": 3, "games": 3, "max_attempts": 6, "report": False}
@@ -56,8 +58,10 @@ def login(rabbits):
     """Neighbours are on different nodes of the cluster."""
     table, cluster = chain(), Cluster.at(rabbits.url(login=f"admin:{PASSWORD}"))
     cluster.grant(table, table.accounts)
+    rabbits.settle()
+    settling = {"settle": rabbits.settle}
     ports = {"ann": 1883, "bob": 1884, "cy": 1885, "watcher": 1885, "guest": 1883, "recorder": 1884}
-    yield lambda node, **changes: cluster.login(table, node).model_dump() | {"port": ports[node]} | changes
+    yield lambda node, **changes: cluster.login(table, node).model_dump() | {"port": ports[node]} | settling | changes
     cluster.revoke(table)
 
 
@@ -94,6 +98,27 @@ def test_a_cluster_that_cannot_be_used_is_named_before_anything_is_written(rabbi
         with pytest.raises(InputError, match=cause):
             run(broker=url, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_hub_can_have_ten_thousand_numbered_neighbours_and_too_many_others_are_refused(rabbits):
+    cluster = Cluster.at(rabbits.url(login=f"admin:{PASSWORD}"))
+
+    def star(names):
+        return Permissions.of_graph("star", ["hub", *names], [(name, "hub") for name in names])
+
+    table = star([f"t{number}-p1" for number in range(10_000)])
+    try:
+        cluster.grant(table, ["hub", "recorder"])
+        rabbits.settle()
+        logins = [cluster.login(table, node).model_dump() | {"settle": rabbits.settle} for node in ("hub", "recorder")]
+        with Client(logins[0]) as hub, Client(logins[1], "#") as recorder:
+            hub.publish("sociobus/star/in/t10000-p1/hub", "forged")
+            hub.publish("sociobus/star/in/t9999-p1/hub", "marker")
+            assert recorder.before(b"marker") == []
+        with pytest.raises(ClusterError, match="more neighbours"):
+            cluster.grant(star([secrets.token_hex(8) for _ in range(3000)]), ["hub"])
+    finally:
+        cluster.revoke(star([]))
 
 
 def test_two_machines_give_the_items_of_one_though_a_rabbitmq_node_and_a_player_are_killed(

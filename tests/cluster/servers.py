@@ -70,8 +70,13 @@ class Rabbits(Servers):
         apis = ",".join(f"http{secure}://localhost:{api + number}" for number in numbers)
         return f"mqtt{secure}://{login}@{hosts}?api={apis}" + f"&ca={self.ca}" * tls
 
-    def api(self, path, numbers=(0, 1, 2)):
-        return Cluster.at(self.url(numbers=numbers, login=f"admin:{PASSWORD}"))._request("GET", path)
+    def api(self, path, numbers=(0, 1, 2), method="GET", body=None):
+        return Cluster.at(self.url(numbers=numbers, login=f"admin:{PASSWORD}"))._request(method, path, body)
+
+    def settle(self):
+        """A node applies changes in order, so once it has made one of its own it knows of all earlier ones."""
+        for number in range(3):
+            self.api("global-parameters/settled", [number], "PUT", {"value": secrets.token_hex(4)})
 
     def boot(self, number):
         name, key = f"rabbit{number}", self.folder / "key.pem"

@@ -1,11 +1,16 @@
-"""A mistake about a cluster is named before a run begins, and no password is repeated. tests/cluster has real ones."""
+"""What can be checked without a cluster: its URL, the patterns for it, and mistakes. tests/cluster has real ones."""
 
+import re
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sociobus.broker.backends import free_port
-from sociobus.broker.rabbitmq import PASSWORD_VARIABLE, Cluster
+from sociobus.broker.permissions import Permissions
+from sociobus.broker.rabbitmq import PASSWORD_VARIABLE, Cluster, _topic_rights
+from sociobus.broker.topics import Topics
 from sociobus.simulations import InputError, run
 
 
@@ -35,6 +40,15 @@ def test_a_url_that_cannot_work_is_refused(url, cause, tmp_path, monkeypatch):
     with pytest.raises(InputError, match=cause) as refusal:
         run(broker=url.replace("PORT", str(free_port())), out=tmp_path / "run")
     assert ("hunter2" in str(refusal.value), (tmp_path / "run").exists()) == (False, False)
+
+
+@given(st.dictionaries(st.text("a0_-", min_size=1, max_size=3), st.booleans(), max_size=40))
+def test_the_pattern_for_rabbitmq_lets_a_node_write_to_exactly_its_neighbours(is_neighbour):
+    table = Permissions.of_graph("run", ["me", *is_neighbour], [("me", n) for n in is_neighbour if is_neighbour[n]])
+    pattern, topics = _topic_rights(table, "me")["write"].replace(r"\z", r"\Z"), Topics("run")
+    for node in {*is_neighbour, "", "1", "a", "me"}:
+        for topic in (topics.edge(node, "me"), topics.link(node, "me"), topics.edge("me", node), topics.log(node)):
+            assert bool(re.match(pattern, topic.replace("/", "."))) == (topic in table.writes("me"))
 
 
 def test_the_ray_runner_says_how_to_install_ray(tmp_path, monkeypatch):
