@@ -36,7 +36,7 @@ def measure(nodes: int, per_process: int, folder: Path) -> str:
     with contextlib.closing(launched):
         while launched.process.poll() is None:
             peak = max(peak, memory_of(launched))
-            time.sleep(0.5)
+            time.sleep(1)
         if launched.wait():
             sys.exit(launched.output)
     run = launched.run
