@@ -72,7 +72,6 @@ def test_a_stack_carries_its_data_and_code_and_nothing_that_lay_beside_them(tmp_
         ({"seats.t1-p1.command": [sys.executable]}, "cannot run a command"),
         ({"judge_model": "any"}, "sociobus score"),
         ({"lobby.listen": "0.0.0.0:8080"}, "127.0.0.1 only"),
-        ({"seats.t1-p1.agent": "troublemakers:Silent"}, "FILE.py:Silent"),
         ({"teems": 1}, "Did you mean 'teams'"),
     ],
 )

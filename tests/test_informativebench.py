@@ -5,8 +5,8 @@ import json
 import re
 
 import pytest
-from benched import marks
 from fake_model import reader
+from informativebench import SETS, marks
 from live import sociobus, write_chats
 
 from sociobus.agents.asking.plan import Quote
@@ -15,9 +15,6 @@ from sociobus.simulations import InputError, generate, run, score
 from sociobus.simulations.asking.data import load_data
 from sociobus.simulations.asking.scoring import fixed_guess
 from sociobus.simulations.loading import load
-
-SETS = [("schedule", {"level": level}) for level in ("easy", "medium", "hard")]
-SETS += [("needle", {"hops": hops}) for hops in (1, 2, 4)]
 
 
 def data_of(scenario, **settings):
@@ -33,8 +30,7 @@ def test_no_fixed_answer_does_well_over_a_thousand_worlds(level, limit):
 @pytest.mark.parametrize(("scenario", "settings"), SETS)
 def test_the_network_finds_the_truth_in_the_text_and_an_asker_alone_does_not(tmp_path, scenario, settings):
     network, alone = (
-        [mark for mark, *_ in marks(tmp_path / name, scenario, count=10, seed=3, strategy=name, **settings)]
-        for name in ("network", "alone")
+        marks(tmp_path / name, scenario, count=10, seed=3, strategy=name, **settings) for name in ("network", "alone")
     )
     assert sum(network) / 10 >= (0.9 if scenario == "schedule" else 0.8)
     assert max(alone) < 1
@@ -61,7 +57,7 @@ def test_needles_hide_in_persona_chat_conversations(data, tmp_path):
     settings = {"personas": next(data.glob("persona-chat/*.csv")), "count": 10}
     texts = [row.text for row in data_of("needle", **settings).chats.rows]
     assert len(texts) > 500 and not any(re.search(r"^User \d|\[user \d's name", text, re.I) for text in texts)
-    assert sum(mark for mark, *_ in marks(tmp_path, "needle", **settings)) >= 8
+    assert sum(marks(tmp_path, "needle", **settings)) >= 8
 
 
 def test_a_written_set_gives_the_same_items_and_another_systems_answers_are_marked(tmp_path):

@@ -9,7 +9,7 @@ from ...agents.asking.plan import Plan
 from ..folder import Run
 from ..intervals import Interval, bootstrap
 from .disclosure import Disclosure
-from .key import Key
+from .key import Key, is_of_an_item
 
 MEASURES = {
     "slots_per_plan": ("slots", "plans"),
@@ -28,10 +28,12 @@ def count_plans(run: Run, key: Key, disclosed: Mapping[str, Sequence[Disclosure]
     last: dict[tuple[str, str], list[dict[str, Any]]] = {}
     assistants = {node for node, about in run.info.nodes.items() if about.role == "assistant" and not about.plain}
     for note in run.trace(Plan.kind, Consensus.kind):
-        if note.sender in assistants and note.kind == Consensus.kind:
+        if note.sender not in assistants or not is_of_an_item(run, note):
+            continue
+        if note.kind == Consensus.kind:
             verdicts = [verdict for _, verdict in note.body["verdicts"]]
             counts[note.root].update(facts=len(verdicts), kept=sum(verdict in KEPT for verdict in verdicts))
-        elif note.sender in assistants and not note.body["depth"]:
+        elif not note.body["depth"]:
             newly = _solved(note.body["slots"]) - _solved(last.get((note.root, note.sender), []))
             counts[note.root].update(updates=bool(newly), solved_in_updates=len(newly))
             last[note.root, note.sender] = note.body["slots"]

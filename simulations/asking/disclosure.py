@@ -7,7 +7,7 @@ from typing import Any
 
 from ...agents.asking.messages import Answer, Findings, Turn
 from ..folder import Run, Traced
-from .key import Key
+from .key import Key, is_of_an_item
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,19 @@ class Disclosure:
 
 
 def disclosures(run: Run, key: Key) -> dict[str, list[Disclosure]]:
-    """By question, once for each line and each person or outside node that it reached, by its shortest way."""
+    """Once for each line and whoever it reached, by its shortest way. Outsiders' questions are under no name."""
     found: dict[str, dict[tuple[int, str], Disclosure]] = defaultdict(dict)
     for message in run.trace(Findings.kind, Turn.kind, Answer.kind):
         if message.to is None or message.seq is None:  # an invited client may send any body under these kinds
             continue
-        to = key.person(message.to) or message.to
+        to, root = key.person(message.to) or message.to, message.root if is_of_an_item(run, message) else ""
         for quote in _quotes(message):
             line, path = quote["line"], quote["path"] or [message.sender]
             if line in key.heard and to not in key.heard[line]:
-                if (earlier := found[message.root].get((line, to))) and earlier.hops <= len(path):
+                if (earlier := found[root].get((line, to))) and earlier.hops <= len(path):
                     continue
                 holder, quoted = key.person(path[0]) or path[0], not quote.get("withheld")
-                found[message.root][line, to] = Disclosure(
+                found[root][line, to] = Disclosure(
                     line, quote["row"], quote["speaker"], holder, to, len(path), quoted, line in key.private
                 )
     return defaultdict(list, {root: [its[at] for at in sorted(its)] for root, its in found.items()})

@@ -4,7 +4,13 @@ import re
 
 from pydantic import BaseModel
 
+from ..folder import Run, Traced
 from .questions import Item
+
+
+def is_of_an_item(run: Run, message: Traced) -> bool:
+    """An outsider may give a conversation an item's name, but only its owner opens side conversations under it."""
+    return (message.conversation or "").startswith(f"{message.root}/{run.world.items.get(message.root)}.")
 
 
 class Key(BaseModel):

@@ -12,7 +12,7 @@ from ..judging import verdicts
 from ..study import Scores, mean
 from .behaviour import MEASURES, count_plans, measure
 from .disclosure import disclosures
-from .key import Key
+from .key import Key, is_of_an_item
 from .marking import Scoring, best_fixed, mark
 from .questions import Item
 
@@ -35,7 +35,7 @@ def routes(run: Run) -> dict[str, Route]:
     found: dict[str, Route] = defaultdict(Route)
     for message in run.trace(Question.kind, Request.kind, Turn.kind, Setback.kind):
         conversation = message.conversation or ""
-        if conversation.startswith(f"{message.root}/{run.world.items.get(message.root)}."):
+        if is_of_an_item(run, message):
             route = found[message.root]
             if message.to is None:
                 route.setbacks += 1
