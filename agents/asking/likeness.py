@@ -21,12 +21,14 @@ _UNLIKE = re.compile(r"\b(?:differ|differently|disagree|opposite)\b", re.IGNOREC
 
 _AGAINST = """
 hate hates hated dislike dislikes detest loathe despise bore bores boring bored dull tedious awful terrible horrible
-dreadful worst dread avoid unbearable overrated annoying annoys miserable torture nightmare sick waste
+dreadful worst dread avoid unbearable overrated annoying annoys miserable torture nightmare sick waste least
+pass away bad off gross disgusting meh
 """
 _ENDURE = {"stand", "bear", "abide"}
 _FOR = """
 like likes liked love loves loved enjoy enjoys enjoyed adore fan keen fond favourite favorite hobby hobbies passion
 passionate interest interested obsessed hooked crazy mad
+sucker soft spot happier joy
 """
 _CHATTER = """
 interesting happy glad good great nice best better fun cool
@@ -85,7 +87,11 @@ class Likeness(Rules):
         unlike = _UNLIKE.search(plan.question) is not None
 
         def shared(pair: tuple[_Statement, _Statement]) -> list[str]:
-            return [stem for stem in pair[0].topics if stem in pair[1].topics]
+            """Nothing, if they use one turn of phrase about two things."""
+            one, other = (words(statement.fact.sources[0].text) for statement in pair)
+            stems = [stem for stem in pair[0].topics if stem in pair[1].topics]
+            differ = all(len(statement.topics) > len(stems) for statement in pair)
+            return [] if differ and 2 * len({*one} & {*other}) > max(len({*one}), len({*other})) else stems
 
         def strength(pair: tuple[_Statement, _Statement]) -> float:
             """Long words are rare in any text, and so are those that these two use little."""
@@ -115,11 +121,13 @@ def _statements(facts: list[Fact], person: str) -> list[_Statement]:
     for fact in (fact for fact in facts if normal(fact.sources[0].speaker) == normal(person)):
         text = fact.sources[0].text
         if not text.endswith("?"):
-            said = words(text)
-            denied = NEGATION.search(text) is not None and not _CANNOT_GET_ENOUGH.search(text)
+            said, verdict = words(text), re.split(r"\bbut\b", text)[-1]
+            denied = NEGATION.search(verdict) is not None and not _CANNOT_GET_ENOUGH.search(verdict)
             topics = {_stem(word): word for word in said if word not in _NO_TOPIC and len(word) > 2}
             statements.append(
-                _Statement(fact, topics, denied or not _HOSTILE.isdisjoint(said), not _FEELINGS.isdisjoint(said))
+                _Statement(
+                    fact, topics, denied or not _HOSTILE.isdisjoint(words(verdict)), not _FEELINGS.isdisjoint(said)
+                )
             )
     return statements
 

@@ -16,8 +16,9 @@ _HOUR = "|".join(NUMBERS)
 _MINUTES = "five|ten|fifteen|twenty|thirty|forty five|forty|fifty|sixty|ninety"
 _LENGTH = re.compile(
     rf"""\b(?:(?P<half_hour>half\ (?:an\ )?hour)
-    |(?P<hours>\d+(?:\.\d+)?|a\ couple\ of|an?|{_HOUR})(?P<half>\ and\ a\ half)?\ ?(?:hours?|hrs?|h)(?![a-z])
-        (?:(?P<half_after>\ and\ a\ half)|\ ?(?:and\ )?(?P<rest>\d\d)\b(?![:.]\d)(?:\ ?min\w*)?)?
+    |(?P<hours>\d+(?:\.\d+)?|a\ couple\ of|an?|{_HOUR})(?P<half>\ and\ a\ half)?(?:\ (?:full|whole|solid))?
+        \ ?(?:hours?|hrs?|h)(?![a-z])
+        (?:(?P<half_after>\ and\ a\ half)|\ ?(?:and\ )?(?P<rest>\d\d)(?![:.]?\d)(?:\ ?m(?:in\w*)?\b)?)?
     |(?P<minutes>\d+|{_MINUTES.replace(" ", "[ ]")})\ ?min(?:ute)?s?\b)""",
     re.VERBOSE,
 )
@@ -30,6 +31,8 @@ _TIME = re.compile(
 )
 _DAYPART = re.compile(r"\b(?:(?:in the|this|at) )?(morning|afternoon|evening|tonight|night)\b")
 _LEADS_IN = re.compile(r"(?:\b(?:at|from|till?|until|to|by|between|and|around|about|since|of|not|before|after)|-) ?$")
+_MAY_LEAD_IN = re.compile(r"\b(?:for|is|'s|that|it|now|actually|hits)[,:]? $")
+_PAUSE = re.compile(r"$|[,.!?;]| (?:today|now|for|instead|sharp|i)\b")
 _LEADS_ON = re.compile(r" ?(?:-|(?:to|till?|until)\b) ?(?:\d|half|noon|mid|" + _HOUR + ")")
 
 
@@ -105,6 +108,7 @@ def _is_time(found: re.Match[str], text: str) -> bool:
         return False
     marked = any(found[part] for part in ("named", "offset", "digits", "spoken", "sharp", "half_day"))
     placed = _LEADS_IN.search(text[: found.start()]) or _LEADS_ON.match(text, found.end())
+    placed = placed or (_MAY_LEAD_IN.search(text[: found.start()]) and _PAUSE.match(text, found.end()))
     return marked or bool(placed or _DAYPART.match(text, found.end() + 1))
 
 

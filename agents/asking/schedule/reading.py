@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..keywords import STOP_WORDS
 from ..plan import Quote, normal, words
-from .clock import Time, Timing, plain, timing
+from .clock import NUMBERS, Time, Timing, plain, timing
 from .tools import DAY, SLEEP, Activity
 
 _ABOUT_PLANS = """
@@ -18,28 +18,37 @@ brought forward back rescheduled change changed changes new time times length in
 canceled called scrapped dropped skip skipping happening scratch forget remember reminder correction update sorry oops
 actually wait oh ok okay well yes yeah right anyway way heads note mistake wrong said told turns seems looks apparently
 supposed meant due keep put down let lets see together gone longer anymore news thing good bad quick extended
+gotta gonna wanna squeeze squeezing fit aside make making looking guess think fyi btw ugh hey lol honestly basically
+probably definitely phone desk away total exactly straight stuff mind never
 """
-_FILLER = STOP_WORDS | frozenset(_ABOUT_PLANS.split())
+_FILLER = STOP_WORDS | {*NUMBERS} | frozenset(_ABOUT_PLANS.split())
 _NOUNS_TOO = {"run", "shift", "booking", "planning", "change"}  # after another noun: as verbs they would end in s
+_BEFORE_A_NOUN = {"of", "for", "with", "have", "got", "about", "my", "our", "the", "a", "an", "in", "doing", "is", "s"}
+_BEFORE_A_VERB = {"i", "ll", "m", "ve", "d", "be", "not", "we", "it", "that", "can", "should", "will"}
 _BREAK = re.compile(r"(?<=[.!?;])\s+|,? (?:and )?(?:then|after that|afterwards|followed by)\b")
-_ANOTHER_DAY = re.compile(r"\b(?:yesterday|tomorrow|(?:last|next) (?:night|week|month|year|time)|ago|used to)\b")
+_ANOTHER_DAY = re.compile(
+    r"\b(?:yesterday|tomorrow|ago|used to|the other day|weekend|(?:last|next) (?:night|week|month|year|time|\w+day))\b"
+)
 _SOMEBODY_ELSE = re.compile(
     r"\b(?:he|she)\b|\bmy (?:sister|brother|mum|mom|mother|dad|father|neighbou?r|cousin|boss|colleague|friend|flatmate"
     r"|roommate|son|daughter|aunt|uncle|partner|wife|husband)(?:'s| has| is| was| does| goes| will| \w+s\b)"
 )
-_JOINT = re.compile(r"\b(?:our|we|us|together|you and (?:i|me)|me and you|with you|see you|let's)\b")
+_JOINT = re.compile(r"\b(?:our|we|us|together|you, me|you and (?:i|me)|me and you|with you|see you|let's)\b")
 _CALLED_OFF = re.compile(
-    r"\b(?:cancel\w*|called off|(?:is|'s|are) off\b(?! to)|not happening|isn't happening|scrapped|skip\w*|no longer"
-    r"|dropp\w+|forget about|not going|not doing|won't be (?:going|doing|happening))"
+    r"\b(?:cancel\w*|called off|(?:is|'s|are) off\b(?! to)|not happening|isn't happening|skip\w*|no longer"
+    r"|dropp\w+|scrap\w*|never mind|^no\b(?!,)|can't make|fell through|bail\w*|postponed|forget (?:about|what)"
+    r"|not going|not doing|won't be (?:going|doing|happening))"
 )
 _MOVED = re.compile(r"\b(?:mov|shift|push|resched|brought|chang)\w*")
 _DISOWNED = re.compile(r"\b(?:instead of|not|rather than)(?: at| from| until| till)? $")
-_ENDS = re.compile(
-    r"\b(?:till?|until|through|by|(?:end|finish|done|over|wrap|out)\w*(?: up)?"
-    r"(?: time)?(?: is)?(?: now)?(?: at| around| about)?) $"
+_BOUNDS = re.compile(
+    r"\b(?:(?P<start>from|between|start(?:s|ing)?|begin(?:s|ning)?|kick(?:s|ing)? off)"
+    r"|till?|until|through|by|end(?:s|ing)?|finish\w*|done|over|wrap\w*|(?:back|out|free) (?:at|around))\b"
 )
-_RISES = re.compile(r"\b(?:wak\w+|woke|awake|alarm|rise|lie in|out of bed|(?:^|m |be |been |was |g[eo]t\w* )up\b)")
-_SLEEPS = re.compile(r"\b(?:a?sleep\w*|bed|bedtime|turn\w* in|lights out|call it a (?:night|day))\b")
+_RISES = r"wak\w+|woke|awake|alarm|rise|lie in|out of bed|(?:^|m |be |been |was |g[eo]t\w* )up"
+_SLEEPS = re.compile(
+    rf"\b(?:{_RISES}|a?sleep\w*|bed|bedtime|turn\w* in|lights out|call\w* it a night|crash\w*|the (?:hay|sack))\b"
+)
 
 
 @dataclass(eq=False)
@@ -69,45 +78,57 @@ def _read_line(quote: Quote, entries: list[_Entry]) -> None:
     text, speaker = plain(quote.text), normal(quote.speaker)
     people = {speaker, *map(normal, quote.to)} if _JOINT.search(text) else {speaker}
     names = {word for name in (quote.speaker, *quote.to) for word in words(name)}
-    known = [entry for entry in entries if speaker in entry.people and entry.name != [SLEEP]]
-    topic: _Entry | None = None
-    for clause in filter(None, _BREAK.split(text)):
-        if _ANOTHER_DAY.search(clause) or _SOMEBODY_ELSE.search(clause):
+    for statement in _statements(text):
+        told = timing(statement)
+        if told.times and _SLEEPS.search(statement):
+            _read_sleep(quote, statement, told, entries)
             continue
-        told = timing(clause)
-        if told.times and (_SLEEPS.search(clause) or _RISES.search(clause)):
-            _read_sleep(quote, told, entries)
-            continue
+        known = [entry for entry in entries if speaker in entry.people and entry.name != [SLEEP]]
         phrases = _phrases(told.rest, names)
-        if mentioned := _mentioned(known, [word for phrase in phrases for word in phrase]):
-            topic = mentioned
-        elif phrases and not (topic and topic in entries and _continues(topic, told, clause)):
-            topic = _Entry(people, max(phrases, key=len))
+        topic = _mentioned(known, [word for phrase in phrases for word in phrase])
+        if topic is None and phrases:
+            topic = _Entry(people, phrases[0])
         elif topic is None:  # a reply such as "For an hour"
             topic = next((entry for entry in reversed(known) if entry.end is None), None)
-        if topic and _CALLED_OFF.search(clause) and not told.times:
-            entries[:] = [entry for entry in entries if entry is not topic]
+        if topic in entries and _CALLED_OFF.search(statement) and not told.times:
+            entries.remove(topic)
         elif topic and (told.times or told.length):
-            _retime(topic, told, moved=_MOVED.search(clause) is not None and " now " not in clause)
+            _retime(topic, told, moved=_MOVED.search(statement) is not None and " now " not in statement)
             topic.sources += [quote] * (quote not in topic.sources)
             entries += [topic] * (topic not in entries)
 
 
-def _continues(topic: _Entry, told: Timing, clause: str) -> bool:
-    """Whether a clause goes on about the same activity, though it has other words in it."""
-    return topic.end is None or not told.times or re.match(r"(?:it|that)\b", clause) is not None
+def _statements(text: str) -> list[str]:
+    """One for each activity. Sentences go together until two of the start, the end and the length are known."""
+
+    def facts(part: str) -> int:
+        return len((told := timing(part)).times) + bool(told.length)
+
+    statements: list[str] = []
+    for part in filter(None, _BREAK.split(text)):
+        if _ANOTHER_DAY.search(part) or _SOMEBODY_ELSE.search(part):
+            continue
+        is_whole = statements and facts(statements[-1]) >= (1 if _SLEEPS.search(statements[-1] + " " + part) else 2)
+        if not statements or (is_whole and facts(part)):
+            statements.append(part)
+        else:
+            statements[-1] += f", {part}"
+    return statements
 
 
 def _phrases(text: str, names: set[str]) -> list[list[str]]:
-    """The runs of words that could name an activity."""
-    runs: list[list[str]] = [[]]
-    for piece in re.split(r"[,:;()\-]", text):
+    """The runs of words that could name an activity, the likeliest first."""
+    runs: list[tuple[int, list[str]]] = []
+    for piece in re.split(r"[,:;.!?()\-]", re.sub(r"\w+n't\b", " not ", text)):
+        before, run = "", list[str]()
         for word in [*words(piece), ""]:
-            if word and word not in names and (word not in _FILLER or (runs[-1] and word in _NOUNS_TOO)):
-                runs[-1].append(word)
-            elif runs[-1]:
-                runs.append([])
-    return runs[:-1]
+            if word and word not in names and (word not in _FILLER or (run and word in _NOUNS_TOO)):
+                run.append(word)
+                continue
+            if run:
+                runs.append((min(len(run), 2) + 2 * (before in _BEFORE_A_NOUN) - 2 * (before in _BEFORE_A_VERB), run))
+            before, run = word, []
+    return [run for _, run in sorted(runs, key=lambda scored: -scored[0])]
 
 
 def _mentioned(known: list[_Entry], said: list[str]) -> _Entry | None:
@@ -120,7 +141,8 @@ def _retime(entry: _Entry, told: Timing, moved: bool) -> None:
     times = [time for time in told.times if not _DISOWNED.search(time.before)][:2]
     if len(times) == 2 and moved and entry.start == times[0].nearest(entry.start or 0):
         times = times[1:]  # moved from one start to another
-    ends_first = bool(times) and _ENDS.search(times[0].before) is not None
+    bounds = [[*_BOUNDS.finditer(time.before)][-1:] for time in times]
+    ends_first = any(bool(last["start"]) == bool(at) for at, found in enumerate(bounds) for last in found)
     first, second = [*times, None, None][:2]
     start, end = (second, first) if ends_first else (first, second)
     entry.length = told.length or entry.length
@@ -141,12 +163,14 @@ def _retime(entry: _Entry, told: Timing, moved: bool) -> None:
         entry.length = entry.end - entry.start
 
 
-def _read_sleep(quote: Quote, told: Timing, entries: list[_Entry]) -> None:
+def _read_sleep(quote: Quote, statement: str, told: Timing, entries: list[_Entry]) -> None:
     def is_waking(time: Time) -> bool:
         if time.sure:
             return 4 * 60 <= time.minute <= 14 * 60
-        until = re.search(r"\b(?:till?|until|to) $", time.before) is not None
-        return bool(_RISES.search(time.before)) != until
+        if re.search(r"\b(?:up|awake) (?:till?|until) $", time.before):
+            return False
+        rises = re.search(rf"\b(?:{_RISES})\b", statement if len(told.times) == 1 else time.before)
+        return bool(rises or re.search(r"\b(?:till?|until|to) $", time.before))
 
     for time in told.times:
         if is_waking(time):
