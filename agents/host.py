@@ -58,7 +58,8 @@ class Host(Node):
 
     def filters(self) -> list[str]:
         me = self.briefing.node
-        return [self.topics.edge(me, "+"), self.topics.link(me, "+"), self.topics.control(me)]
+        links = [] if self.briefing.plain else [self.topics.link(me, "+")]  # RabbitMQ throws out a guest that asks
+        return [self.topics.edge(me, "+"), *links, self.topics.control(me)]
 
     def recover(self) -> None:
         past, self._past = self._past, Past()

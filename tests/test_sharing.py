@@ -38,6 +38,16 @@ def test_only_the_node_that_keeps_crashing_is_given_up(tmp_path):
     assert "last words" in ended.info.nodes["lena"].gone
 
 
+@pytest.mark.slow
+def test_a_thousand_nodes_lose_nothing_when_the_broker_is_killed(launch):
+    flags = [f"--set={key}={json.dumps(value)}" for key, value in (SMALL | {"teams": 250}).items()]
+    ran = launch("run", "guessing", *flags, "--nodes-per-process", 250)
+    ran.reach("running").until_traced("guess")
+    os.kill(ran.run.info.broker.pid, signal.SIGKILL)
+    assert (ran.wait(), len(ran.run.summary.items), ran.run.summary.problems) == (0, 500, [])
+    assert ("The broker was killed" in ran.output, traced(ran.run) == sent(ran.run)) == (True, True)
+
+
 def test_a_number_that_cannot_work_is_refused(tmp_path):
     with pytest.raises(InputError, match="nodes_per_process"):
         run(nodes_per_process=0, out=tmp_path / "run")

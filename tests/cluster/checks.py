@@ -14,6 +14,7 @@ from live import Client, is_alive, sent, sociobus, traced, until
 from servers import PASSWORD, Rabbits, Rays
 from test_conformance import *  # noqa: F403 (the same tests, with the `login` of this file)
 from test_conformance import chain
+from test_joining import FERRYMAN
 
 from sociobus.broker.permissions import Permissions
 from sociobus.broker.rabbitmq import PASSWORD_VARIABLE, Cluster, ClusterError
@@ -75,14 +76,17 @@ def assert_nothing_is_left(rabbits, ended):
     assert not any(PASSWORD.encode() in path.read_bytes() for path in ended.folder.rglob("*") if path.is_file())
 
 
-def test_a_run_over_tls_takes_a_guest_and_leaves_nothing_behind(rabbits, launch, monkeypatch):
+def test_a_run_over_tls_takes_guests_and_leaves_nothing_behind(rabbits, launch, monkeypatch):
     monkeypatch.delenv(PASSWORD_VARIABLE)
     held = launch("run", "--hold", "--broker", rabbits.url(tls=True, login=f"admin:{PASSWORD}"), "--set=report=false")
     given = invite(held.reach("holding").run, "guest", ["tom-agent"])
     with Client(given, given["inbox"]) as guest:
         guest.publish(given["outboxes"]["tom-agent"], {"kind": "question", "body": {"text": "Who brings the cake?"}})
         assert (given["tls"], guest.next_json()["kind"]) == (True, "answer")
+    joined = launch("join", held.run.folder, "ferryman", "--knows", "tom-agent", FERRYMAN)
+    held.until(lambda: any(message.to == "ferryman" for message in held.run.trace("start")))
     held.process.terminate()
+    assert joined.wait() == 0, joined.output
     assert (held.wait(), held.run.summary.metrics["evidence_recall"], traced(held.run)) == (0, 1, sent(held.run))
     assert PASSWORD not in held.output
     assert_nothing_is_left(rabbits, held.run)
