@@ -94,7 +94,11 @@ class Client(aiomqtt.Client):
         paho._sock_recv, paho.loop_read = self._hand_over, self._read
 
     async def __aenter__(self) -> Self:
-        await super().__aenter__()
+        try:
+            await super().__aenter__()
+        except Lost:
+            self._client._sock_close()  # aiomqtt leaves it open when the login times out
+            raise
         self._disconnected.add_done_callback(self._wake)
         return self
 
@@ -147,6 +151,15 @@ class Client(aiomqtt.Client):
     def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
         if not message.retain:  # a retained copy would arrive again with every reconnection
             self._arrived.append(Packet(message.topic, message.payload))
+
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        """aiomqtt would watch the socket even if it has closed since, which leaves the next with its number deaf."""
+
+        def watch() -> None:
+            if client.socket() is sock and client.want_write():
+                self._loop.add_writer(sock.fileno(), client.loop_write)
+
+        self._loop.call_soon_threadsafe(watch)  # paho connects in a thread
 
     def _wake(self, _: object = None) -> None:
         if self._waiter and not self._waiter.done():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sociobus.broker.backends import HOST, Backend, free_port
 from sociobus.broker.client import Packet, frame, split
 from sociobus.broker.connection import Connected, Connection
+from sociobus.broker.eventloop import run_loop
 from sociobus.broker.permissions import Permissions
 from sociobus.broker.topics import Topics
 
@@ -44,3 +45,24 @@ async def test_more_than_a_socket_holds_arrives_whole_and_in_order_at_either_qos
                 assert [await anext(bob) for _ in payloads] == [(topic, payload) for payload in payloads]
         finally:
             process.kill()
+
+
+def test_a_write_that_meets_a_dead_broker_spoils_no_later_connection(broker, tmp_path):
+    """A socket that is watched after it has closed leaves the next one with its number deaf."""
+    table, topics, errors = Permissions.of_graph("run", ["ann"], []), Topics("run"), []
+    backend = Backend(broker, tmp_path, free_port())
+    backend.write(table)
+
+    async def outlive_two_brokers():
+        asyncio.get_running_loop().set_exception_handler(lambda _, context: errors.append(context))
+        async with Connection(table.login("ann", HOST, backend.port), [topics.control("ann")]) as ann:
+            for _ in range(2):
+                with subprocess.Popen(backend.command, cwd=backend.folder) as process:
+                    try:
+                        assert isinstance(await asyncio.wait_for(anext(ann), 60), Connected)
+                    finally:
+                        process.kill()
+                ann.publish(topics.log("ann"), b"x" * 2**23)  # more than the socket takes, so the rest has to wait
+
+    run_loop(outlive_two_brokers())
+    assert errors == []
