@@ -77,6 +77,12 @@ class Condition:
     def estimate(self, measure: str) -> Estimate:
         return Estimate.of(self.measures.get(measure, {}))
 
+    def baseline_among(self, conditions: Sequence["Condition"]) -> "Condition":
+        """The first of those that have some of its items. If no other has any, the very first."""
+        pairs = {pair for values in self.measures.values() for pair in values}
+        alike = [other for other in conditions if any(not pairs.isdisjoint(v) for v in other.measures.values())]
+        return alike[0] if len(alike) > 1 else conditions[0]
+
     def minus(self, baseline: "Condition", measure: str) -> Estimate:
         ours, theirs = self.measures.get(measure, {}), baseline.measures.get(measure, {})
         return Estimate.of({pair: ours[pair] - theirs[pair] for pair in ours.keys() & theirs.keys()})
@@ -88,7 +94,7 @@ def differing_settings(conditions: Sequence[Condition]) -> list[str]:
 
 
 def forest(conditions: Sequence[Condition], measure: str, cluster: str) -> Figure:
-    """Each condition's mean, and its paired difference from the first."""
+    """Each condition's mean, and its paired difference from its baseline."""
 
     def dots(axes: Any, estimates: Sequence[Estimate | None]) -> None:
         for row, estimate in enumerate(estimates):
@@ -102,10 +108,11 @@ def forest(conditions: Sequence[Condition], measure: str, cluster: str) -> Figur
         dots(means, [condition.estimate(measure) for condition in conditions])
         means.set_yticks(range(len(conditions)), ["\n".join(wrap(condition.name, 36)) for condition in conditions])
         means.set_xlabel(measure)
-        dots(differences, [None, *(condition.minus(conditions[0], measure) for condition in conditions[1:])])
+        pairs = [(condition, condition.baseline_among(conditions)) for condition in conditions]
+        dots(differences, [None if one is baseline else one.minus(baseline, measure) for one, baseline in pairs])
         differences.axvline(0, color="black", linewidth=0.6)
         differences.set_yticks([])
-        differences.set_xlabel("paired difference from the first")
+        differences.set_xlabel("paired difference from the baseline")
 
     caption = f"Means over items, with 95% bootstrap intervals that resample each {cluster} as a whole."
     return draw(measure, measure, caption, paint, panels=2, height=0.9 + 0.36 * len(conditions))

@@ -171,6 +171,8 @@ def _plain(text: str, labels: dict[str, str]) -> str:
         sign, target, label = found.groups()
         if sign:
             return ("#" if sign == "#" else "@") + (labels.get(target) or label or target).lstrip("@")
+        if ":" not in target:
+            return found[0]
         return f"{label} ({target})" if label and label not in target else label or target
 
     whole = text.encode(errors="replace").decode()  # Slack cuts long messages in the middle of an emoji
