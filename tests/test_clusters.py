@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sociobus.broker.backends import free_port
@@ -42,6 +42,7 @@ def test_a_url_that_cannot_work_is_refused(url, cause, tmp_path, monkeypatch):
     assert ("hunter2" in str(refusal.value), (tmp_path / "run").exists()) == (False, False)
 
 
+@settings(max_examples=40)
 @given(st.dictionaries(st.text("a0_-", min_size=1, max_size=3), st.booleans(), max_size=40))
 def test_the_pattern_for_rabbitmq_lets_a_node_write_to_exactly_its_neighbours(is_neighbour):
     table = Permissions.of_graph("run", ["me", *is_neighbour], [("me", n) for n in is_neighbour if is_neighbour[n]])

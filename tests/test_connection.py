@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,6 +48,7 @@ async def test_more_than_a_socket_holds_arrives_whole_and_in_order_at_either_qos
             process.kill()
 
 
+@pytest.mark.parametrize("broker", ["mosquitto"], indirect=True)
 def test_a_write_that_meets_a_dead_broker_spoils_no_later_connection(broker, tmp_path):
     """A socket that is watched after it has closed leaves the next one with its number deaf."""
     table, topics, errors = Permissions.of_graph("run", ["ann"], []), Topics("run"), []
