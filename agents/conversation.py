@@ -93,6 +93,14 @@ class Conversation:
         """Each message of these kinds, until the sender (by default, the opener) ends it or none comes in time."""
         return _Receiving(partial(self._take, kinds, sender, timeout))
 
+    def arrived(self, *kinds: type[B], sender: str | None = None) -> list[B]:
+        """The messages of these kinds that came while the coroutine was busy. It does not wait."""
+        by_kind = {kind.kind: kind for kind in kinds}
+        bodies = list(iter(lambda: self._pick(by_kind, sender), None))
+        if bodies:
+            self._cause, self._opening = bodies[-1].envelope.id, False
+        return bodies
+
     def hold_open(self) -> None:
         """Keep the opening message for later. Otherwise it is skipped unless the first wait is for it."""
         self._opening = False

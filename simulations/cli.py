@@ -201,12 +201,21 @@ def score(
     overrides: Set = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Your own labels, to set against the judge's.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write a report here.")] = None,
+    world: Annotated[Path | None, Option(metavar="DIR", help="Short for --set world=DIR.")] = None,
+    tasks: Annotated[Path | None, Option(metavar="FILE", help="Short for --set tasks=FILE.")] = None,
 ) -> None:
     """Analyse data with a study's scorer, and print the result as JSON."""
     from .loading import parse_overrides
+    from .registry import SCORERS, study_named
     from .reporting import score
 
-    print(json.dumps(score(study, *files, settings=parse_overrides(overrides or ()), labels=labels, out=out)))
+    flags = {key: str(path) for key, path in {"world": world, "tasks": tasks}.items() if path}
+    scores = score(study, *files, settings=parse_overrides(overrides or ()) | flags, labels=labels, out=out)
+    if study_named(study, SCORERS).prints_items:
+        print(*map(json.dumps, scores["items"]), sep="\n")
+        print(json.dumps(scores["metrics"]), file=sys.stderr)
+    else:
+        print(json.dumps(scores))
 
 
 @app.command()

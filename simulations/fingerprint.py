@@ -10,6 +10,8 @@ from .loading import dotted
 from .scenario import Scenario
 
 _BESIDE_THE_POINT = {"name", "description", "report", "cache", "max_memory_bytes", "max_file_bytes", "models"}
+_READ = ("*.txt", "**/*.csv", "**/metadata_*.json")
+"""What counts in a folder: prompts, and a world's tables."""
 
 
 def fingerprint(scenario: Scenario, varied: dict[str, Any]) -> str:
@@ -35,7 +37,7 @@ def _by_content(value: Any) -> Any:
     source, _, name = value.rpartition(":") if ".py:" in value else (value, "", "")
     if not ((path := Path(source)).is_absolute() and path.exists()):
         return value
-    files = [path] if path.is_file() else sorted(file for file in path.glob("*.txt"))
+    files = [path] if path.is_file() else sorted(file for kind in _READ for file in path.glob(kind))
     return [name, *((file.name, _digest(file)) for file in files)]
 
 

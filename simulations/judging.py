@@ -35,15 +35,21 @@ def verdicts(run: Run) -> dict[str, Verdict]:
     }
 
 
-def judge(run: Run, scenario: Scenario, interrupts: Callable[[], int] = lambda: 0) -> str | None:
-    """Ask for the verdicts that this judge has not given yet. Returns why it stopped early, if it did."""
+def judge(
+    run: Run, scenario: Scenario, interrupts: Callable[[], int] = lambda: 0, prompts: Mapping[str, Prompt] | None = None
+) -> str | None:
+    """Ask for the verdicts that this judge has not given yet. Returns why it stopped early, if it did.
+
+    With `prompts` in place of the study's, any folder will do for the run.
+    """
     endpoint = scenario.endpoint(scenario.judge_model or "")
     given = {
         name
         for name, verdict in verdicts(run).items()
         if verdict.value and verdict.endpoint.behaviour == endpoint.behaviour
     }
-    wanted = {name: prompt for name, prompt in study_named(scenario.study).to_judge(run).items() if name not in given}
+    prompts = study_named(scenario.study).to_judge(run) if prompts is None else prompts
+    wanted = {name: prompt for name, prompt in prompts.items() if name not in given}
     return run_aside(_judge(run, scenario, endpoint, wanted, interrupts)) if wanted else None
 
 

@@ -1,6 +1,7 @@
 """The one place that names the studies and their bundled scenarios."""
 
 import inspect
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -10,16 +11,23 @@ from .errors import InputError, hint
 if TYPE_CHECKING:
     from .study import Study
 
-STUDIES = {"asking": ".asking.study:Asking", "guessing": ".guessing.study:Guessing"}
+STUDIES = {
+    "asking": ".asking.study:Asking",
+    "guessing": ".guessing.study:Guessing",
+    "collaboration": ".collaboration.study:Collaboration",
+}
+SCORERS = STUDIES | {"travel": ".collaboration.study:TravelPlans"}
+"""What `score` takes: a study, or a part of one that has files of its own."""
 BUNDLED = {
     "ask": Path(__file__).parent / "asking/bundled/ask.toml",
     "guessing": Path(__file__).parent / "guessing/bundled/guessing.toml",
+    "travel": Path(__file__).parent / "collaboration/bundled/travel.toml",
+    "analysis": Path(__file__).parent / "collaboration/bundled/analysis.toml",
 }
 DEFAULT = "ask"
-_LISTED = ", ".join(STUDIES)
 
 
-def study_named(name: str) -> "Study[Any]":
+def study_named(name: str, among: Mapping[str, str] = STUDIES) -> "Study[Any]":
     """A bundled study, or a user's own as `FILE.py:Class` or `module:Class`."""
     if ":" in name:
         from .plugins import load_class
@@ -29,9 +37,10 @@ def study_named(name: str) -> "Study[Any]":
         if inspect.isabstract(found):
             raise InputError(f"{name} must define {' and '.join(sorted(found.__abstractmethods__))}.")
         return found()
-    if name not in STUDIES:
-        raise InputError(f"There is no study {name!r}.{hint(name, STUDIES) or f' Choose from: {_LISTED}.'}")
-    module, _, study = STUDIES[name].partition(":")
+    if name not in among:
+        listed = f" Choose from: {', '.join(among)}."
+        raise InputError(f"There is no study {name!r}.{hint(name, among) or listed}")
+    module, _, study = among[name].partition(":")
     return getattr(import_module(module, __package__), study)()
 
 

@@ -13,7 +13,7 @@ from ..broker.storage import replace
 from .comparing import Condition, differing_settings, forest
 from .errors import InputError
 from .folder import REPORT, Run, RunInfo, Summary
-from .registry import study_named
+from .registry import SCORERS, study_named
 from .study import Page
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -94,7 +94,7 @@ def score(
     out: str | os.PathLike[str] | None = None,
 ) -> dict[str, Any]:
     """Analyse files with a study's scorer. With `out`, also write a report in that folder."""
-    scorer = study_named(study)
+    scorer = study_named(study, SCORERS)
     if out and Path(out, "run.json").exists():
         raise InputError(f"{out} holds a run, whose report this would replace. Choose another --out.")
     scores, page = scorer.score_files([Path(file) for file in files], settings or {}, Path(labels) if labels else None)

@@ -2,6 +2,7 @@
 
 import asyncio
 import queue
+import re
 import sys
 import threading
 from typing import Any
@@ -24,6 +25,7 @@ def sit(link: str) -> None:
 class _Sitting:
     def __init__(self, link: str) -> None:
         self._link, self._shown, self._open = link, set[str](), None
+        self._desk: str | None = None
         self._typed: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
     async def run(self) -> None:
@@ -48,11 +50,14 @@ class _Sitting:
 
     def _show(self, state: dict[str, Any]) -> None:
         waiting = f"Waiting for {state['missing']} more to join." if state["stage"] == "waiting" else ""
-        for key, text in [(waiting, waiting), *((posting["id"], posting["text"]) for posting in state["postings"])]:
+        postings = [(posting["id"], posting["text"]) for posting in state["postings"]]
+        for key, text in [(waiting, waiting), *postings, *_desk_lines(desk := state.get("desk"))]:
             if key not in self._shown:
                 self._shown.add(key)
                 _say(text)
         self._open = next((p["id"] for p in state["postings"] if p["ask"] and not p["response"]), None)
+        if desk and not desk["closed"]:
+            self._open = self._desk = desk["id"]
 
     async def _reply(self) -> None:
         answered = None
@@ -62,8 +67,9 @@ class _Sitting:
                 continue
             while (question := self._open) in (None, answered):  # a piped line is meant for the next question
                 await asyncio.sleep(0.02)
-            _say((reply := await self._act(id=question, text=text)).get("error", ""))
-            answered = answered if "error" in reply else question
+            move = _move_of(text) if question == self._desk else None
+            _say((reply := await self._act(id=question, text="" if move else text, move=move)).get("error", ""))
+            answered = answered if "error" in reply or (move and move["action"] == "say") else question
         while self._open in (None, answered):
             await asyncio.sleep(0.02)
         await self._act(leave=True)
@@ -98,6 +104,25 @@ class _Sitting:
         while self._typed.empty():
             await asyncio.sleep(0.02)
         return self._typed.get()
+
+
+def _desk_lines(desk: dict[str, Any] | None) -> list[tuple[str, str]]:
+    """Each with a key under which it is shown once."""
+    if not desk:
+        return []
+    how = "Type a message, or /finish. Start either with a rating such as [4] to rate the progress from 1 to 5."
+    lines = {"task": "\n".join([desk["title"], "What only you know:", *desk["private"], how])}
+    lines |= {f"line {at}": line["text"] for at, line in enumerate(desk["lines"]) if line["by"] != "me"}
+    lines[f"version {desk['version']}"] = desk["text"]
+    return [(f"{desk['id']} {key}", text) for key, text in lines.items()]
+
+
+def _move_of(typed: str) -> dict[str, Any]:
+    rated = re.match(r"\s*\[([1-5])\]", typed)
+    text = typed[rated.end() if rated else 0 :].strip()
+    return {"rating": rated and int(rated[1])} | (
+        {"action": "finish"} if text == "/finish" else {"action": "say", "text": text}
+    )
 
 
 def _say(text: str) -> None:

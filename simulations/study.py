@@ -146,12 +146,14 @@ class Table:
 
 class Study(ABC, Generic[S]):
     settings: type[S] = Scenario  # pyright: ignore[reportAssignmentType]
-    headline: Sequence[str] = ()
-    """The metrics to show first. By default, all."""
+    headline: Sequence[str] | None = ()
+    """The metrics to show first. By default, all. None where `show` and `page` lay them out themselves."""
     cluster = "task"
     """What intervals resample."""
     seed_makes_clusters = False
     """Whether another seed gives other clusters, such as new teams, and not the same ones again."""
+    prints_items = False
+    """Whether the `score` command prints a line for each item, in place of all the scores as one object."""
 
     @abstractmethod
     def cast(self, scenario: S, cast: Cast) -> None:
@@ -168,6 +170,10 @@ class Study(ABC, Generic[S]):
     def describe(self, message: Traced) -> str | None:
         """A message's line in the terminal's feed, or None to leave it out."""
         return None if message.to is None else str(message.body.get("text", message.body))
+
+    def assess(self, run: Run, message: Traced) -> Any:
+        """What the dashboard's panel may know of a message beyond its body, such as a draft's score. Any JSON."""
+        return None
 
     def show(self, run: Run, summary: Summary, console: "Console") -> None:
         """Print the results, above the metrics."""

@@ -113,9 +113,10 @@ class Terminal(Watcher):
         table = Table.grid(padding=(0, 2))
         table.add_column()
         table.add_column(justify="right")
+        shown = () if self._study.headline is None else self._study.headline or summary.metrics
         for name, value in summary.metrics.items():
             interval = summary.intervals.get(name)
-            if value is not None and name in (*(self._study.headline or [name]), "failed_model_replies"):
+            if value is not None and name in (*shown, "failed_model_replies"):
                 table.add_row(name, f"{value:.3f}", f"95%: {interval[0]:.3f} to {interval[1]:.3f}" if interval else "")
         self._console.print()
         self._console.print(table)

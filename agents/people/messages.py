@@ -30,6 +30,48 @@ class Response(Body):
     seconds: float | None = None
 
 
+class Line(BaseModel):
+    by: Literal["me", "them", "system"]
+    text: str
+
+
+class Desk(Body):
+    """A chat and a shared text, on which the person may act at any time. Each message is the desk's whole state."""
+
+    id: str
+    revision: int
+    """Of two messages for one desk, the higher counts."""
+    title: str
+    advice: str = ""
+    private: list[str] = []
+    """What only this person knows."""
+    lines: list[Line] = []
+    text: str = ""
+    version: int = 0
+    editable: bool = False
+    status: str = ""
+    closed: bool = False
+
+
+class Attend(Body):
+    """Asks for the person's move with this number at a desk, counting from 0, whenever they make it."""
+
+    desk: str
+    number: int
+
+
+class Move(Body):
+    """`none` means that the desk was closed first."""
+
+    action: Literal["say", "edit", "finish", "leave", "none"]
+    text: str = ""
+    version: int = 0
+    """Of the text that an edit changes."""
+    rating: int | None = Field(default=None, ge=1, le=5)
+    seconds: float | None = None
+    """Since the desk last changed."""
+
+
 class Responded(Body):
     """The lobby's note on one question."""
 

@@ -7,12 +7,12 @@ import secrets
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from .messages import LobbyBriefing
+from .messages import LobbyBriefing, Move
 from .room import Room
 
 _STATIC = Path(__file__).with_name("static")
@@ -24,11 +24,20 @@ _HEADERS = {
 }
 
 
+class _Move(BaseModel):
+    action: Literal["say", "edit", "finish"]
+    text: str = Field(default="", max_length=20_000)
+    version: int = 0
+    rating: int | None = Field(default=None, ge=1, le=5)
+
+
 class _Act(BaseModel):
     agree: bool = False
     leave: bool = False
     id: str | None = None
     text: str = Field(default="", max_length=2000)
+    move: _Move | None = None
+    """At the desk `id`."""
 
 
 class Pages:
@@ -37,12 +46,12 @@ class Pages:
     def __init__(self, lobby: LobbyBriefing, room: Room, settle: Callable[[], None]) -> None:
         self._lobby, self._room, self._settle = lobby, room, settle
         self.ended = False
-        self.app = web.Application(client_max_size=2**14)
+        self.app = web.Application(client_max_size=2**17)
         self.app.add_routes(
             [
                 web.get("/{token}/state", self._state),
                 web.post("/{token}/act", self._act),
-                web.get(r"/{token}/{file:(seat\.js|seat\.css)?}", self._file),
+                web.get(r"/{token}/{file:(seat\.js|desk\.js|seat\.css)?}", self._file),
             ]
         )
 
@@ -88,6 +97,8 @@ class Pages:
                 room.leave(room.sitters[node])
             elif act.agree:
                 room.arrive(room.sitters[node], now)
+            elif act.move:
+                room.make(node, act.id or "", Move.model_validate(act.move.model_dump()), now)
             else:
                 room.answer(node, act.id or "", act.text, now)
         except ValueError as error:

@@ -10,7 +10,7 @@ from aiohttp import web
 from ...broker.storage import replace
 from ..agent import Agent, Briefing
 from ..conversation import Conversation
-from .messages import Ask, LobbyBriefing, Responded, Response, Show
+from .messages import Ask, Attend, Desk, LobbyBriefing, Move, Responded, Response, Show
 from .pages import Pages
 from .room import Room, Sitter
 
@@ -41,8 +41,19 @@ class Lobby(Agent):
             await runner.cleanup()
 
     async def converse(self, talk: Conversation) -> None:
-        async for message in talk.receive(Ask, Show):
-            if (node := message.envelope.sender) in self._own.chairs:
+        async for message in talk.receive(Ask, Show, Desk, Attend):
+            if (node := message.envelope.sender) not in self._own.chairs:
+                continue
+            if isinstance(message, Desk):
+                await talk.call(type(None), self._lay, message)
+            elif isinstance(message, Attend):
+                move = await talk.call(Move, self._attend, message, timeout=math.inf)
+                if move.action != "none":
+                    status = "left" if move.action == "leave" else "ok"
+                    response = Response(status=status, text=move.text or None, seconds=move.seconds)
+                    talk.log(Responded(node=node, question=move.action, response=response))
+                    await talk.reply(message, move)
+            else:
                 response = await talk.call(Response, self._put, message, timeout=math.inf)
                 if isinstance(message, Ask):
                     talk.log(Responded(node=node, question=message.text, response=response))
@@ -55,6 +66,15 @@ class Lobby(Agent):
         while ask and not posting.response:
             await asyncio.sleep(_TICK)
         return posting.response or Response(status="ok")
+
+    async def _lay(self, desk: Desk) -> None:
+        self._room.lay(desk.envelope.sender, desk, time.time())
+        self._settle()
+
+    async def _attend(self, wanted: Attend) -> Move:
+        while not (move := self._room.move(wanted.envelope.sender, wanted.desk, wanted.number)):
+            await asyncio.sleep(_TICK)
+        return move
 
     def _settle(self) -> None:
         room = self._room

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from .messages import Ask, LobbyBriefing, Response
+from .messages import Ask, Desk, LobbyBriefing, Move, Response
 
 
 class Posting(BaseModel):
@@ -18,6 +18,14 @@ class Posting(BaseModel):
     response: Response | None = None
 
 
+class Place(BaseModel):
+    """A desk, and the moves that were made at it."""
+
+    desk: Desk
+    since: float
+    moves: list[Move] = []
+
+
 class Sitter(BaseModel):
     token: str
     handed_out: bool = False
@@ -26,6 +34,7 @@ class Sitter(BaseModel):
     left: bool = False
     seen: float = 0
     postings: list[Posting] = []
+    places: dict[str, Place] = {}
 
 
 class Room(BaseModel):
@@ -82,6 +91,31 @@ class Room(BaseModel):
         posting.response = Response(status="ok", text=text or None, seconds=round(now - posting.since, 3))
         self.version += 1
 
+    def lay(self, node: str, desk: Desk, now: float) -> None:
+        place = self.sitters[node].places.setdefault(desk.id, Place(desk=desk, since=now))
+        if desk.revision >= place.desk.revision:
+            place.desk, place.since = desk, now
+            self.version += 1
+
+    def make(self, node: str, desk: str, move: Move, now: float) -> None:
+        """Raises ValueError with what to tell the person."""
+        sitter = self.sitters[node]
+        if not (place := sitter.places.get(desk)) or place.desk.closed or sitter.left or not sitter.arrived:
+            raise ValueError("That task is closed.")
+        if move.action == "edit" and not place.desk.editable:
+            raise ValueError("You can read this text, but not change it.")
+        if move.action == "say" and not move.text.strip():
+            raise ValueError("Write a message first.")
+        place.moves.append(move.model_copy(update={"seconds": round(now - place.since, 3)}))
+        self.version += 1
+
+    def move(self, node: str, desk: str, number: int) -> Move | None:
+        """None while it may still come."""
+        sitter = self.sitters[node]
+        if (place := sitter.places.get(desk)) and number < len(place.moves):
+            return place.moves[number]
+        return Move(action="none") if place and place.desk.closed else Move(action="leave") if sitter.left else None
+
     def leave(self, sitter: Sitter) -> None:
         sitter.left = True
         self.version += 1
@@ -94,7 +128,9 @@ class Room(BaseModel):
             if not sitter.left and now - sitter.seen > allowed:
                 self.leave(sitter)
             if sitter.left and sitter.handed_out and group not in self.started:  # someone else can have the chair
-                self.sitters[node] = sitter = Sitter(token=secrets.token_hex(16), seen=now, postings=sitter.postings)
+                self.sitters[node] = sitter = Sitter(
+                    token=secrets.token_hex(16), seen=now, postings=sitter.postings, places=sitter.places
+                )
                 self.version += 1
             if not (sitter.arrived or sitter.left):
                 waiting.add(group)
@@ -114,7 +150,10 @@ class Room(BaseModel):
         sitter, chair = self.sitters[node], lobby.chairs[node]
         started = chair.group in self.started
         group = [self.sitters[other] for other, theirs in lobby.chairs.items() if theirs.group == chair.group]
+        desks = [place.desk for place in sitter.places.values() if started]
+        desk = next((desk for desk in desks if not desk.closed), desks[-1] if desks else None)
         return {
+            "desk": desk and desk.model_dump() | {"number": desks.index(desk) + 1},
             "label": chair.label,
             "stage": "left"
             if sitter.left

@@ -49,6 +49,11 @@ class Observed:
             return path if path.is_file() else None
         return None
 
+    def assess(self, lines: list[bytes]) -> list[Any]:
+        """What the study makes of each of these lines of the trace."""
+        study, messages = self._study, map(Traced.model_validate_json, lines)
+        return [study.assess(self.run, message) if study else None for message in messages]
+
     def gist(self, message: Traced, length: int) -> str:
         """One line on a message: the study's own if it has one."""
         body, text = message.body, None

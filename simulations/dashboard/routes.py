@@ -46,6 +46,7 @@ class Dashboard:
                 web.get("/panel.js", self._panel),
                 web.get("/news", self._news),
                 web.get("/messages", self._messages),
+                web.get("/assessments", self._assessments),
                 web.get("/search", self._search),
                 web.post("/questions", self._ask),
             ]
@@ -85,11 +86,17 @@ class Dashboard:
         return _json(b'%b,"rows":[%b]}' % (to_json(head)[:-1], b",".join(rows[since : since + _ROWS_PER_REPLY])))
 
     async def _messages(self, request: web.Request) -> web.Response:
+        return _json(b"[%b]" % b",".join(await self._lines(request)))
+
+    async def _assessments(self, request: web.Request) -> web.Response:
+        return _json(to_json(await asyncio.to_thread(self._observed.assess, await self._lines(request))))
+
+    async def _lines(self, request: web.Request) -> list[bytes]:
         """Whole lines of the trace, by their `numbers`."""
         numbers = [_number(text) for text in request.query.get("numbers", "").split(",")]
         if len(numbers) > _BODIES_PER_REPLY or max(numbers) >= len(self._catalogue.rows):
             raise web.HTTPBadRequest(text=f"Ask for up to {_BODIES_PER_REPLY} messages that are in the trace.")
-        return _json(b"[%b]" % b",".join(await asyncio.to_thread(self._catalogue.lines, numbers)))
+        return await asyncio.to_thread(self._catalogue.lines, numbers)
 
     async def _search(self, request: web.Request) -> web.Response:
         """A stretch at a time, so that a search which the user has typed over costs little."""

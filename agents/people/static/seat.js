@@ -1,8 +1,11 @@
 // One seat's page: shows what the lobby has for it, and sends the person's replies. Text is only ever set as text.
 
+import { deskOf } from "./desk.js";
+
 const $ = (id) => document.getElementById(id);
 const UNANSWERED = { deadline: "(time ran out)", left: "(you had left)", ok: "(nothing)" };
 const remembered = `seat from ${location.pathname}`;
+const showDesk = deskOf(act);
 let open = null;
 
 // The shared link leads back to the seat that it gave out, so that nobody takes two.
@@ -34,7 +37,7 @@ function statusOf(state) {
   if (state.stage === "left") return "You have left this session.";
   if (state.ended) return "The session is over. Thank you.";
   if (state.stage === "waiting") return `Waiting for ${state.missing} more to join. Keep this page open.`;
-  return state.stage === "playing" && !open ? "Waiting for the others. Keep this page open." : "";
+  return state.stage === "playing" && !open && !state.desk ? "Waiting for the others. Keep this page open." : "";
 }
 
 function render(state) {
@@ -57,7 +60,8 @@ function render(state) {
     Object.assign($("text"), { value: "", inputMode: open.ask.whole_number?.[0] >= 0 ? "numeric" : "text" });
     $("text").focus();
   }
-  scrollTo(0, document.body.scrollHeight);
+  showDesk(state.desk, state.ended || state.stage !== "playing");
+  if (!state.desk) scrollTo(0, document.body.scrollHeight);
 }
 
 $("agree").onclick = async () => {

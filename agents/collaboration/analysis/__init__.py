@@ -1,0 +1,1 @@
+"""Data analysis: the SQL tool, and the `rules` agent and human."""

@@ -1,0 +1,1 @@
+"""Collaborative effort scaling: its settings, tasks, metrics and figures."""

@@ -1,0 +1,1 @@
+"""Data analysis: DiscoveryBench's files, the planted relations, and how a hypothesis is scored."""

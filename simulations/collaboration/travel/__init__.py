@@ -1,0 +1,1 @@
+"""Travel planning: TravelPlanner's files, the generated world, and the checker."""
