@@ -50,7 +50,9 @@ class AgentByRule:
         if self._strategy == "autonomous":
             return self._work(view) or Finish()
         if self._strategy == "selective":
-            return self._work(view) or self._ask(view, filter(craft.matters, self._unknown())) or Wait()
+            # It drafts again only once its questions are answered, so that the human reads fewer drafts.
+            first = craft.search() or (None if view.version else self._work(view))
+            return first or self._ask(view, filter(craft.matters, self._unknown())) or self._work(view) or Wait()
         if self._strategy == "two-stage":
             talking = self._ask(view, filter(craft.is_basic, self._unknown()))
             return talking or self._work(view) or self._confirm(view) or Wait()

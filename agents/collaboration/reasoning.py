@@ -126,7 +126,7 @@ class _Words(BaseModel):
 
 
 class HumanByModel:
-    """It chooses a fact while it sees them all, and writes while it sees only that one. So no line can give away two."""
+    """It chooses among all the facts, but sees only the chosen one as it writes, so that no line gives away two."""
 
     def __init__(self, own: HumanBriefing, model: str, facts: Sequence[Fact]) -> None:
         self._persona, self._model, self._facts = own.persona, model, facts

@@ -19,7 +19,8 @@ _CONFIRMS = re.compile(
     re.IGNORECASE,
 )
 _HALTS = re.compile(
-    r"^\W*(no\W+)?(please )?(stop|halt|wait|hold on|cancel|undo|never mind|do(n['\u2019]t| not) (do|go on|continue|change))\b",
+    r"^\W*(no\W+)?(please )?(stop|halt|wait|hold on|cancel|undo|never mind"
+    r"|do(n['\u2019]t| not) (do|go on|continue|change))\b",
     re.I,
 )
 _ACKNOWLEDGES = re.compile(r"((ok(ay)?|yes|no|sure|thanks|thank you|great|fine|got it|(sounds|looks) good)\W*)+", re.I)

@@ -57,7 +57,9 @@ def _session(path: Path, agent: str, domains: set[Domain], max_bytes: int) -> Se
         role, call = row["role"].casefold(), _CALL.fullmatch(row["action"])
         name, argument = (call[1], call[2]) if call else ("", row["action"])
         public = _part(_part(row, "current_observation"), "public")
-        shown = {kind: public[editor] for editor, kind in _EDITORS.items() if isinstance(public.get(editor), str)}
+        shown: dict[Domain, str] = {
+            kind: public[editor] for editor, kind in _EDITORS.items() if isinstance(public.get(editor), str)
+        }
         domains.update(shown)
         text: str = next(iter(shown.values()), draft)
         if name in ("WAIT_TEAMMATE_CONTINUE", "START") or role in ("environment", "env", "system"):

@@ -23,6 +23,7 @@ class Point(BaseModel):
 
 
 class Curve(BaseModel):
+    alone_throughout = longest == 1 and any(item["delivered"] for item in items)
     shape: Shape
     by_round: list[Point]
     """A task that has ended keeps its last utility, so that every point is over the same tasks."""
@@ -70,7 +71,7 @@ def curve_of(items: Sequence[Item], alone: Sequence[Item], patience: int | None)
     longest = max(len(item["utility"]) for item in items)
     shape: Shape = "ideal" if (lift.interval or [lift.value])[0] > 1e-9 else "futile"
     return Curve(
-        shape="early stop" if driven_off >= 0.5 else "autonomous" if longest == 1 else shape,
+        shape="early stop" if driven_off >= 0.5 else "autonomous" if alone_throughout else shape,
         by_round=[Point.of([item["utility"][: number + 1][-1] for item in items]) for number in range(longest)],
         reached=[sum(len(item["utility"]) > number for item in items) for number in range(longest)],
         lift=lift,

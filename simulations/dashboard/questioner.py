@@ -13,13 +13,13 @@ from ..folder import RunInfo
 from ..invitations import invite
 from .observing import Observed
 
-HUMAN = "human"
+HUMAN, ASSISTANT = "human", "assistant"
 _PATIENCE = 15.0
 
 
 def humans(info: RunInfo) -> list[str]:
     """The nodes that can be given a question now."""
-    ready = info.status in ("running", "holding")
+    ready = info.status in ("running", "holding") and any(about.role == ASSISTANT for about in info.nodes.values())
     return sorted(node for node, about in info.nodes.items() if ready and about.role == HUMAN and not about.gone)
 
 

@@ -47,7 +47,11 @@ _BULLET = re.compile(r"\s*(?:[-*\u2022+]|\d+[.)])\s+(\S.*)")
 _NONE = re.compile(r"[-\u2013\u2014]*|n/?a|none|null", re.IGNORECASE)
 _COST = re.compile(r"(?:[;,(]|\s-)\s*(?:(?:average )?cost|price)\s*:[^;]*|\(\$[\d,.]+[^();]*\)", re.IGNORECASE)
 _LEG = re.compile(r"\bfrom\s+([^,;]+?)(?:,\s*[A-Z]{2})?\s+to\s+([^,;]+)", re.IGNORECASE)
-_MODES: dict[Mode, str] = {"taxi": r"\btaxi", "self-driving": r"self[- ]?driv", "flight": r"\bflight"}
+_MODES: dict[Mode, str] = {
+    "flight": r"^\W*flight\b|\bflight (number|no\b|#|\w*\d)",
+    "self-driving": r"\bself[- ]?driv",
+    "taxi": r"\btaxi",
+}
 
 
 @dataclass
@@ -135,6 +139,18 @@ def place_of(entry: str) -> tuple[str, str]:
 
 def attractions_of(entry: str) -> list[str]:
     return [part.strip() for part in _COST.sub("", entry).split(";") if _entry(part.strip(" ."))]
+
+
+def legs_of(transportation: str) -> list[str]:
+    """A day may have several, with `;` between them."""
+    first, *others = transportation.split(";")
+    legs = [first]
+    for part in others:
+        if mode_of(part) and mode_of(legs[-1]) and leg_of(part):
+            legs.append(part.strip())
+        else:
+            legs[-1] += f";{part}"
+    return legs if transportation else []
 
 
 def leg_of(text: str) -> tuple[str, str] | None:

@@ -17,6 +17,10 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(["\t".join(columns), *lines]) if lines else "Nothing was found."
 
 
+def _values(listed: str) -> list[str]:
+    return list(dict.fromkeys(value for part in listed.split(";") if (value := city_of(part))))
+
+
 class TravelTools:
     form = f"{FORM}\n{_LISTS}"
     tools = [
@@ -41,10 +45,7 @@ class TravelTools:
 
     def use(self, task: Assignment, call: Use) -> str:
         world = self._world
-        given = {
-            name: list(dict.fromkeys(filter(None, map(city_of, value.split(";")))))
-            for name, value in call.arguments.items()
-        }
+        given = {name: _values(listed) for name, listed in call.arguments.items()}
         for name, values in given.items():
             if not 0 < len(values) <= _MOST_VALUES:
                 return f"Error: {name} needs from 1 to {_MOST_VALUES} values."

@@ -48,7 +48,7 @@ class Cells:
     def date(self, column: str) -> date:
         """The first, where the cell lists several."""
         value = self.literal(column)
-        first: object = cast("list[object]", value)[0] if isinstance(value, list) and value else value
+        first = next(iter(cast("list[object]", value)), "") if isinstance(value, list) else value
         if match := _DATE.fullmatch(str(first).strip()):
             with suppress(ValueError):
                 return date(int(match[1]), int(match[2]), int(match[3]))

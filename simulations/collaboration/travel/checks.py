@@ -8,7 +8,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ....agents.collaboration.travel.plan import MEALS, Day, Plan, attractions_of, cities_of, leg_of, mode_of, place_of
+from ....agents.collaboration.travel.plan import (
+    MEALS,
+    Day,
+    Plan,
+    attractions_of,
+    cities_of,
+    leg_of,
+    legs_of,
+    mode_of,
+    place_of,
+)
 from ....agents.collaboration.travel.world import Places, Restaurant, Stay, World, fare_for, key_of, room_suits
 from .tasks import TravelTask
 
@@ -66,7 +76,8 @@ class _Entry:
 
 def check(plan: Plan, task: TravelTask, world: World) -> Verdict:
     checker, wishes = _Checker(plan.days[: task.days], len(plan.days), task, world), task.wishes
-    hard = dict(zip(HARD, (True, wishes.house_rule, wishes.room_type, wishes.cuisines, wishes.transport), strict=True))
+    wished = (True, wishes.house_rule, wishes.room_type, wishes.cuisines, wishes.transport)
+    hard: dict[str, object] = dict(zip(HARD, wished, strict=True))
     found: dict[str, str | None] = {
         name: next(getattr(checker, name)(), None) for name in (*COMMONSENSE, *HARD) if hard.get(name, True)
     }
@@ -121,8 +132,7 @@ class _Checker:
 
     def _read(self, number: int, day: Day) -> Iterator[_Entry]:
         world = self._world
-        if day["transportation"]:
-            yield self._leg(number, day)
+        yield from (self._leg(number, text, day) for text in legs_of(day["transportation"]))
         places: list[tuple[str, str, Places[Any]]] = [(meal, day[meal], world.restaurants) for meal in MEALS]
         places += [("attraction", text, world.attractions) for text in attractions_of(day["attraction"])]
         for field, text, table in [*places, ("accommodation", day["accommodation"], world.stays)]:
@@ -132,20 +142,21 @@ class _Checker:
                 cost = row.night(self._people) if isinstance(row, Stay) else getattr(row, "cost", 0) * self._people
                 yield _Entry(number, field, text, (key_of(city),), row, cost)
 
-    def _leg(self, number: int, day: Day) -> _Entry:
-        text, world = day["transportation"], self._world
-        ends, mode = tuple(map(key_of, leg_of(text) or leg_of(day["current_city"]) or ())), mode_of(text)
-        row, price = None, 0.0
+    def _leg(self, number: int, text: str, day: Day) -> _Entry:
+        """One that names no cities is looked up by the day's."""
+        named, mode, world = leg_of(text), mode_of(text), self._world
+        ends, row, price = named or leg_of(day["current_city"]), None, 0.0
         if mode == "flight":
-            named = [world.numbered[word] for word in re.findall(r"\w+", key_of(text)) if word in world.numbered]
-            if flight := next(iter(named), None):
-                price = flight.price
-                today = world.flights(ends[0], ends[1], self._task.dates[number - 1]) if ends else []
-                if row := next((other for other in today if other.number == flight.number), None):
-                    price = row.price
-        elif mode and ends and (row := world.road(ends[0], ends[1])):
+            numbers = (word for word in re.findall(r"\w+", key_of(text)) if word in world.numbered)
+            if flight := world.numbered.get(next(numbers, "")):
+                named = named or (flight.origin, flight.destination)
+                today = world.flights(*named, self._task.dates[number - 1])
+                row = next((other for other in today if other.number == flight.number), None)
+                price = (row or flight).price
+        elif mode and ends and (row := world.road(*ends)):
             price = row.price(mode)
-        return _Entry(number, "transportation", text, ends, row, fare_for(mode, price, self._people) if mode else 0)
+        cost = fare_for(mode, price, self._people) if mode else 0
+        return _Entry(number, "transportation", text, tuple(map(key_of, named or ())), row, cost)
 
     def _of(self, *fields: str) -> list[_Entry]:
         return [entry for entry in self._entries if entry.field in fields]
@@ -157,7 +168,11 @@ class _Checker:
     def _is_in_place(self, entry: _Entry) -> bool:
         cities = self._cities[entry.day - 1]
         if entry.field == "transportation":
-            return entry.cities == cities if len(cities) > 1 else set(entry.cities) <= set(cities)
+            legs = [leg.cities for leg in self._of("transportation") if leg.day == entry.day]
+            if len(cities) == 1:
+                return set(entry.cities) <= set(cities)
+            starts, ends = [leg[:1] for leg in legs], [leg[1:] for leg in legs]
+            return all(legs) and [*starts, cities[1:]] == [cities[:1], *ends]
         return entry.cities[0] in (cities[-1:] if entry.field == "accommodation" else cities)
 
     def _needs(self, number: int) -> list[str]:

@@ -55,14 +55,23 @@ def _line(row: dict[str, Any], where: str) -> dict[str, Any]:
 
 
 def _match(lines: list[dict[str, Any]], tasks: list[TravelTask]) -> list[TravelTask | None]:
-    """By `idx`, unless the plan's `query` shows that the files are numbered differently, as TravelPlanner's and
-    Co-Gym's are."""
+    """By `idx`, unless the plans' `query` texts show that the two files are numbered differently, as TravelPlanner's
+    and Co-Gym's are. Then it is by those, of which a word may have been corrected."""
     by_id, by_query = {task.id: task for task in tasks}, {key_of(t.query): t for t in reversed(tasks) if t.query}
+    numbered = [by_id.get(str(line["idx"]).strip().removesuffix(".0")) for line in lines]
+    quoted = [by_query.get(line["query"]) for line in lines]
+    if all(not task or (other and other.query == task.query) for task, other in zip(quoted, numbered, strict=True)):
+        return numbered
+    unclaimed = [task for task in by_query.values() if task not in quoted]
 
-    def task_of(line: dict[str, Any]) -> TravelTask | None:
-        task = by_id.get(str(line["idx"]).strip().removesuffix(".0"))
-        if not line["query"] or (task and key_of(task.query or line["query"]) == line["query"]):
-            return task
-        return by_query.get(line["query"])
+    def nearly(query: str) -> TravelTask | None:
+        for task in unclaimed:
+            ours, theirs = query.split(), key_of(task.query or "").split()
+            if len(ours) == len(theirs) and sum(a != b for a, b in zip(ours, theirs, strict=True)) == 1:
+                return task
+        return None
 
-    return [task_of(line) for line in lines]
+    return [
+        task or nearly(line["query"]) if line["query"] else other
+        for line, task, other in zip(lines, quoted, numbered, strict=True)
+    ]

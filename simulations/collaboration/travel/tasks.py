@@ -104,7 +104,7 @@ def check_places(tasks: list[TravelTask], world: World, source: Path) -> None:
 
 
 def _task(row: Cells) -> TravelTask:
-    given, sentences = row.literal("local_constraint") or {}, row.literal("preferences") or []
+    given: object = row.literal("local_constraint") or dict[str, Any]()
     if not isinstance(given, dict) or "local_constraint" not in row.values:
         raise row.problem("local_constraint", "a mapping such as {'room type': 'entire room'}")
     names = {plain_heading(name): name for name in _CONSTRAINTS}
@@ -134,7 +134,7 @@ def _task(row: Cells) -> TravelTask:
         days=row.whole("days"),
         start=row.date("date"),
         wishes=wishes,
-        sentences=_listed(sentences, "\n"),
+        sentences=_listed(row.literal("preferences") or "", "\n"),
         query=str(row.values.get("query") or "") or None,
     )
 

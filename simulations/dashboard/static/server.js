@@ -16,6 +16,13 @@ export const news = (since, version) => request("news", { since, version });
 export const search = (text, since) => request("search", { text, since });
 export const ask = (person, text) => request("questions", {}, { method: "POST", body: JSON.stringify({ person, text }) });
 
+/** What the study makes of each of these messages. */
+export async function assess(messages) {
+  const [numbers, found] = [messages.map((message) => message.number), []];
+  while (numbers.length) found.push(...(await request("assessments", { numbers: numbers.splice(0, BODIES_PER_REQUEST).join(",") })));
+  return found;
+}
+
 const kept = new Map();
 
 /** The bodies of these messages, in their order. A missing message has an undefined body. */

@@ -1,7 +1,7 @@
 // Hosts the study's own panel, and hands it only what the scene knows.
 
 import { byId, html, pressSensor, svg } from "./elements.js";
-import { address, bodies } from "./server.js";
+import { address, assess, bodies } from "./server.js";
 
 export class Study {
   #panel;
@@ -53,7 +53,7 @@ export class Study {
     const { scene } = this;
     const { byKind, byRoot } = scene;
     return {
-      html, svg, bodies, mark,
+      html, svg, bodies, assess, mark,
       viewer: scene.seesAll ? null : scene.viewer,
       chosen: scene.chosen,
       state: this.#state,
