@@ -23,7 +23,6 @@ class Point(BaseModel):
 
 
 class Curve(BaseModel):
-    alone_throughout = longest == 1 and any(item["delivered"] for item in items)
     shape: Shape
     by_round: list[Point]
     """A task that has ended keeps its last utility, so that every point is over the same tasks."""
@@ -69,6 +68,7 @@ def curve_of(items: Sequence[Item], alone: Sequence[Item], patience: int | None)
     lift = Point.of([item["utility"][-1] - baseline for item, baseline in zip(items, baselines, strict=True)])
     driven_off = sum(_is_driven_off(*pair, patience) for pair in zip(items, baselines, strict=True)) / len(items)
     longest = max(len(item["utility"]) for item in items)
+    alone_throughout = longest == 1 and any(item["delivered"] for item in items)
     shape: Shape = "ideal" if (lift.interval or [lift.value])[0] > 1e-9 else "futile"
     return Curve(
         shape="early stop" if driven_off >= 0.5 else "autonomous" if alone_throughout else shape,

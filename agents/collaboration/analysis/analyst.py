@@ -102,7 +102,7 @@ class Analyst:
             numbers = sum(kind.startswith(_NUMERIC) for kind in table[1].values())
             return outcome in table[1] and numbers > 1, numbers
 
-        return max((self._tables or {}).items(), key=merit, default=("", {}))
+        return max((self._tables or {}).items(), key=merit, default=("", dict[str, str]()))
 
     def _query(self) -> str | None:
         (table, columns), outcome = self._table(), self._outcome()

@@ -55,7 +55,7 @@ def _serve(memory: int) -> None:
         import resource
 
         with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_DATA, (memory + _OVERHEAD,) * 2)
+            resource.setrlimit(resource.RLIMIT_DATA, (memory + _OVERHEAD, memory + _OVERHEAD))
     database, loaded = None, None
     for line in sys.stdin:
         request = json.loads(line)
