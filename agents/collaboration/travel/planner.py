@@ -83,8 +83,13 @@ class _Planner:
     def best(self, candidates: Sequence[str]) -> Itinerary | None:
         usable = [city for city in candidates if self._world.stays.within(city)]
         count = min(self._wishes.cities or max((self._trip.days - 1) // 2, 1), len(usable), self._trip.days - 1)
-        finalists = heapq.nsmallest(_FINALISTS, self._routes(usable, count)) if count else []
-        return min(map(self._fill, finalists), key=lambda plan: (plan.flaws, plan.cost), default=None)
+        best: Itinerary | None = None
+        for route in heapq.nsmallest(_FINALISTS, self._routes(usable, count)) if count else ():
+            if best and (best.flaws, best.cost) <= (route.flaws, route.cost):  # cuisines can only add to both
+                break
+            plan = self._fill(route)
+            best = best if best and (best.flaws, best.cost) <= (plan.flaws, plan.cost) else plan
+        return best
 
     def _routes(self, usable: list[str], count: int) -> Iterator[_Route]:
         last, origin = self._trip.days - 1, self._trip.origin

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ _SEATS: dict[Mode, int] = {"flight": 1, "self-driving": 5, "taxi": 4}
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
+@lru_cache(maxsize=2**14)
 def key_of(name: str) -> str:
     """A name without its case, its spacing and the curl of its quotes."""
     return " ".join(name.translate(_PLAIN).casefold().split())
