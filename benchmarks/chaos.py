@@ -1,10 +1,13 @@
 """Kills a run's processes at random, and checks that it ends as an undisturbed one does.
 
-python benchmarks/chaos.py [KILLS]
+Collaboration has no turn order, so its items may differ. It has to keep its invariants instead.
+
+python benchmarks/chaos.py [KILLS [STUDY...]]
 """
 
 import asyncio
 import contextlib
+import itertools
 import os
 import random
 import signal
@@ -17,11 +20,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from collaborating import broken_promises, collaborator
 from fake_model import FakeModel, reader
 from live import Launched, sent, traced, until, write_chats
 
 from sociobus.simulations import run
 
+STUDIES = ["asking", "guessing", "collaboration"]
 PEOPLE = ["Ann", "Bob", "Cy", "Di", "Eve"]
 
 
@@ -29,10 +34,11 @@ PEOPLE = ["Ann", "Bob", "Cy", "Di", "Eve"]
 class Outcome:
     kills: Counter[str]
     same_items: bool
+    """For collaboration: the same tasks, with no invariant broken."""
     traced_once: bool
     messages: int
     calls: int
-    """The model calls of the undisturbed run."""
+    """The model calls of the undisturbed run; for collaboration, those that the disturbed one recorded."""
     repeated: int
     in_flight: int
     """The calls that the model node counted as cut short by a kill."""
@@ -42,6 +48,9 @@ def write_scenario(study: str, folder: Path, url: str, size: int) -> Path:
     if study == "guessing":
         keys = f'teams = 2\ngames = {size}\nmax_attempts = 5\ntalk = "ring"\nmemory = "all"\n'
         keys += 'lineup = [{}, {}, {policy = "adaptive"}]'
+    elif study == "collaboration":
+        keys = f'tasks = {size}\nagent = ["one-stage", "selective"]\npersona = "edits"\n'
+        keys += 'seats.selective-agent.model = "rules"\nseats.one-stage-human.model = "fake"'
     else:
         rows = [(one, PEOPLE[(at + 1) % 5], "Hello.") for at, one in enumerate(PEOPLE)]
         rows += [(PEOPLE[n % 5], PEOPLE[n % 5], f"The code {n} is {n * n}.") for n in range(2 * size)]
@@ -56,13 +65,14 @@ def write_scenario(study: str, folder: Path, url: str, size: int) -> Path:
 def disturb(study: str, broker: str, folder: Path, *, seed: int, kills: int, size: int, launchers: bool) -> Outcome:
     """Each kind of process is killed in turn, in a shuffled order, after a random number of further messages."""
     rng, killed = random.Random(seed), Counter[str]()
+    model = collaborator if study == "collaboration" else reader
 
     async def unhurried(body):
         await asyncio.sleep(0.02)  # so that kills catch calls in flight
-        return reader(body)
+        return model(body)
 
     with FakeModel() as server:
-        scenario = write_scenario(study, folder, server.url, size)
+        scenario, server.default = write_scenario(study, folder, server.url, size), model
         calm = run(scenario, out=folder / "calm", broker=broker)
         calls, server.default = len(server.requests), unhurried
         stride = (calm.folder / "trace.jsonl").stat().st_size / (kills + 1)
@@ -100,13 +110,19 @@ def disturb(study: str, broker: str, folder: Path, *, seed: int, kills: int, siz
     wild = launched.run
     in_flight = wild.summary.usage["models"]["model-fake"]["spent"]["unfinished"]
     same, once = wild.summary.items == calm.summary.items, traced(wild) == sent(wild) == traced(calm)
-    return Outcome(killed, same, once, len(traced(wild)), calls, len(server.requests) - 2 * calls, in_flight)
+    asked = len(server.requests) - calls
+    if study == "collaboration":
+        same, once = not broken_promises(wild), traced(wild) == sent(wild)
+        # A member may still be waiting for its model when the last task ends.
+        calls, prompts = wild.summary.usage["total"]["prompts"], sum(1 for _ in wild.trace("prompt"))
+        in_flight += prompts - calls
+    return Outcome(killed, same, once, len(traced(wild)), calls, asked - calls, in_flight)
 
 
-def main(kills: int = 60) -> None:
+def main(kills: int = 60, *studies: str) -> None:
     print("| study | broker | kills | same items | each message once | messages | calls | repeated | in flight |")
     total = Counter[str]()
-    for seed, (study, broker) in enumerate((s, b) for s in ("asking", "guessing") for b in ("mosquitto", "embedded")):
+    for seed, (study, broker) in enumerate(itertools.product(studies or STUDIES, ("mosquitto", "embedded"))):
         with tempfile.TemporaryDirectory() as folder:
             end = disturb(study, broker, Path(folder), seed=seed, kills=kills, size=kills // 2, launchers=True)
         total += end.kills
@@ -124,4 +140,4 @@ def main(kills: int = 60) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:2]), *sys.argv[2:])

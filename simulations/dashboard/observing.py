@@ -66,7 +66,7 @@ class Observed:
                 text = self._study.describe(message)
         if not isinstance(text, str):
             fields = (f"{key}: {_short(value, length)}" for key, value in body.items() if value not in (None, [], {}))
-            text = body["text"] if isinstance(body.get("text"), str) else ", ".join(fields)
+            text = body["text"] if body.get("text") and isinstance(body["text"], str) else ", ".join(fields)
         line = " ".join(text[: 2 * length].split())
         return line if len(line) <= length else line[: length - 1] + "…"
 

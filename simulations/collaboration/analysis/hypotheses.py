@@ -28,6 +28,8 @@ _DOWN = r"decreas\w*|fall\w*|fell|drop\w*|declin\w+|lower\w*|less|fewer|smaller|
 _NO = r"\b(?:no|not|never|neither|except|outside|other than)\b|n['\u2019]t\b|!=|<>|\u2260"
 _UNRELATED = rf"{_NO}|\b(?:unrelated|uncorrelated|independent|insignificant)\b"
 _RELATED = r"\b(relat|associat|correlat|depend|affect|influenc|driv|link|predict|var(y|ies)|chang)"
+_ELSEWHERE = re.compile(r"\b(?:(?:but|and) )?not (?:in|on|at|for|among)\b[^,.;\n]*", re.IGNORECASE)
+"""Where the relation is said not to hold, which is neither its context nor a denial of it."""
 _CLAUSES = r"[.;]\s|\n|,?\s(?:but|whereas|though|although)\s"
 
 
@@ -50,7 +52,7 @@ def judged(verdict: Mapping[str, Any]) -> Match:
 
 def match(text: str, planted: Planted) -> Match:
     """Reads the labelled lines. Where one is missing, it looks in the whole text, apart from its notes."""
-    first, *rest = _LABEL.split(text)
+    first, *rest = _LABEL.split(_ELSEWHERE.sub(" ", text))
     parts: dict[str, str] = {}
     for label, part in zip(rest[::2], rest[1::2], strict=True):
         parts[label[:3].casefold()] = f"{parts.get(label[:3].casefold(), '')} {part}"

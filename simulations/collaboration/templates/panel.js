@@ -7,6 +7,8 @@ const ENDINGS = {
   human: "the human finished", agent: "the agent finished", left: "the human left", max_actions: "out of actions",
   stalled: "stalled", model_failed: "a model failed", deadline: "out of time", gone: "a member failed",
 };
+// A reversed column starts scrolled to its end, so the latest lines show.
+const CHAT = { fontSize: "13px", maxHeight: "190px", overflow: "auto", display: "flex", flexDirection: "column-reverse" };
 const MOST_TILES = 24;
 const utilities = new Map(); // by message number
 
@@ -67,7 +69,8 @@ function chart({ svg, html }, task) {
       (step > 16 || at % 5 === 0) && label(cx, 98, at),
     ]),
     label(last.x, last.y - 7, last.utility.toFixed(2), { fill: LINE, "font-weight": 600, class: "utility" }),
-    label(378, 98, "round", { "text-anchor": "end" }),
+    label(380, 98, "round", { "text-anchor": "end" }),
+    label(380, y(0.5) + 4, "utility", { "text-anchor": "end" }),
   );
 }
 
@@ -76,7 +79,7 @@ function tile(view, workspace, task, pressed) {
   const points = pointsOf(task, (at) => 4 + (at * 92) / Math.max(task.rounds.length - 1, 6), (utility) => 21 - 18 * utility);
   return html(
     "button", { "aria-pressed": String(pressed), onclick: () => view.update({ workspace, root: null }) },
-    html("b", {}, task.root),
+    html("b", { style: { fontSize: "11px" } }, workspace.replace(/-workspace$/, "")),
     points.length > 0 && svg(
       "svg", { viewBox: "0 0 100 24", "aria-hidden": true },
       svg("line", { x1: 0, x2: 100, y1: 21, y2: 21, stroke: RULE }),
@@ -147,7 +150,7 @@ export async function draw(view) {
     html("p", { class: "quiet" }, task.request),
     view.viewer ? html("p", { class: "quiet" }, `${view.viewer} sees no score.`) : chart(view, task),
     html("h3", {}, "Chat", calls > 0 && html("span", { class: "quiet" }, ` (and ${calls} tool calls)`)),
-    html("div", { class: "chat", style: { fontSize: "13px" } }, task.events.map((event) => line(view, event))),
+    html("div", { class: "chat", style: CHAT }, html("div", {}, task.events.map((event) => line(view, event)))),
     editor(view, task),
   ];
 }

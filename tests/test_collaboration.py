@@ -1,0 +1,226 @@
+"""Collaboration with real brokers, processes and browsers."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from chaos import disturb
+from collaborating import Ignorer, Pesterer, broken_promises, collaborator
+from live import COMMAND
+from playwright.sync_api import expect
+from test_dashboard import served
+from test_people import NASTY, arrive, links_of
+
+from sociobus.agents.collaboration.messages import AGENTS
+from sociobus.simulations import export, run
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    """The four agents, and two that behave badly."""
+    seats = {
+        f"{kind.__name__.lower()}-agent": {"agent": f"{Path(__file__).with_name('collaborating.py')}:{kind.__name__}"}
+        for kind in (Ignorer, Pesterer)
+    }
+    settings = {"tasks": 5, "agent": [*AGENTS, "ignorer", "pesterer"], "seats": seats}
+    return run("travel", settings, out=tmp_path_factory.mktemp("collaboration") / "run")
+
+
+def assert_that_collaboration_pays(summary):
+    metrics, intervals = summary.metrics, summary.intervals
+    assert min(metrics["selective.final"], metrics["one-stage.final"]) >= 0.9
+    assert intervals["selective.final"][0] > intervals["autonomous.final"][1]
+    assert all(metrics[f"selective.{name}"] < metrics[f"one-stage.{name}"] for name in ("rounds", "words_written"))
+
+
+def test_each_curve_gets_its_class_and_collaboration_pays(compared):
+    shapes = {agent: about["shape"] for agent, about in compared.summary.details["agents"].items()}
+    assert shapes == dict.fromkeys(AGENTS, "ideal") | {
+        "autonomous": "autonomous",
+        "ignorer": "futile",
+        "pesterer": "early stop",
+    }
+    assert (compared.status, compared.summary.problems, broken_promises(compared)) == ("finished", [], [])
+    assert_that_collaboration_pays(compared.summary)
+
+
+def test_a_hidden_preference_reaches_the_agent_only_through_the_humans_words(compared):
+    trace, key = list(compared.trace()), compared.world.key
+    for node in compared.info.nodes:
+        content = json.loads((compared.node(node) / "briefing.json").read_text())["content"]
+        assert ("budget" in json.dumps(content)) == (node.endswith("human") and node != "autonomous-human"), node
+    for name, seating in key["items"].items():
+        agent, wishes = f"{seating['agent']}-agent", key["trips"][seating["task"]]["wishes"]
+        assert compared.world.neighbours(agent) == [seating["workspace"]]
+        own = [message for message in trace if message.conversation == name]
+        inbox = [message.body for message in own if message.to == agent]
+        words = [
+            message.body["text"] for message in own if message.sender == seating["human"] and message.kind == "say"
+        ]
+        assert [body["text"] for body in inbox if body.get("by") == "human"] == words
+        # Apart from those words it is told the request, what its own actions gave, and nudges.
+        assert {body.get("by") for body in inbox} <= {None, "human", "agent", "workspace"}
+        assert f"{wishes['budget']:,.0f}" not in str([body for body in inbox if body.get("by") in (None, "workspace")])
+        said = ""
+        for message in own:
+            said += message.body["text"] if message.to == agent and message.body.get("by") == "human" else ""
+            if message.kind == "scratchpad" and "budget" in message.body["text"]:
+                assert f"${wishes['budget']:,.0f}" in said
+    notes = {
+        agent: [m.body["text"] for m in trace if m.kind == "scratchpad" and m.sender == f"{agent}-agent"]
+        for agent in AGENTS
+    }
+    assert "budget" in str(notes["one-stage"])
+    assert all(note.startswith("cities to consider") for note in notes["autonomous"])
+
+
+def test_the_report_has_every_figure_and_the_export_every_round(compared):
+    names = {
+        "utility-by-round",
+        "utility-by-words",
+        "humans-still-there",
+        "utility-by-tolerance",
+        "agent-and-human-effort",
+    }
+    assert {path.stem for path in compared.folder.glob("figures/*.svg")} == names
+    assert "pesterer: early stop" in (compared.folder / "report.html").read_text()
+    files = {path.stem: path.read_text() for path in export(compared, redact=True)}
+    rounds = [float(row["utility"]) for row in csv.DictReader(files["rounds"].splitlines())]
+    assert rounds == [value for item in compared.summary.items for value in item["utility"]]
+    assert not any("lucky" in text for text in files.values())
+
+
+@pytest.mark.slow
+def test_the_panel_shows_the_chat_the_editor_and_a_curve_that_grows_and_that_no_member_sees(compared, browser):
+    with served(compared) as address:
+        page = browser.new_page()
+        page.goto(address)
+        page.locator("#study .tiles button", has_text="one-stage").click()
+        (item,) = [item for item in compared.summary.items if (item["agent"], item["task"]) == ("one-stage", "4")]
+        curve = page.locator("#study svg[role=img]")
+        expect(page.locator("#study .lead")).to_have_text("one-stage.4")
+        expect(curve).to_have_attribute(
+            "aria-label", f"Utility by round: {', '.join(f'{u:.2f}' for u in item['utility'])}"
+        )
+        expect(page.locator("#study .said.human")).to_have_count(len(item["utility"]) - 1)
+        expect(page.locator("#study .editor")).to_contain_text("Accommodation:")
+        begun = next(n for n, m in enumerate(compared.trace()) if (m.conversation, m.kind) == ("one-stage.4", "say"))
+        page.locator("input[type=range]").fill(str(begun + 1))
+        expect(curve).to_have_attribute("aria-label", "Utility by round: 0.00")
+        page.select_option("header select", "one-stage-human")
+        expect(page.locator("#study")).to_contain_text("sees no score")
+
+
+def test_models_take_every_seat_and_the_human_writes_with_one_fact_in_sight(tmp_path, server):
+    server.default = collaborator
+    settings = server.settings() | {
+        "human_model": "fake",
+        "persona": "edits",
+        "tasks": 2,
+        "max_actions": 8,
+        "report": False,
+    }
+    ended = run("analysis", settings, out=tmp_path / "run")
+    assert (ended.status, broken_promises(ended), ended.summary.metrics["failed_model_replies"]) == ("finished", [], 0)
+    prompts = [(m.sender, m.body["reply_schema"], m.body["messages"][1]["content"]) for m in ended.trace("prompt")]
+    steps = {agent: {schema["title"] for node, schema, _ in prompts if node == f"{agent}-agent"} for agent in AGENTS}
+    assert steps == {agent: {"Step"} for agent in AGENTS} | {"two-stage": {"Intent", "Step"}}
+    for node, schema, prompt in prompts:
+        if node == "autonomous-agent" or (node == "selective-agent" and "The editor:\n(empty)" in prompt):
+            assert "message" not in json.dumps(schema)
+        assert ("What only you know" in prompt) == (schema["title"] == "Choice")
+    assert any(schema["title"] == "Words" for _, schema, _ in prompts)
+
+
+@pytest.mark.slow
+def test_a_model_that_gives_no_usable_reply_ends_its_task_as_that(tmp_path, server):
+    server.default = "I would rather not."
+    ended = run("travel", server.settings() | {"agent": "one-stage", "tasks": 1}, out=tmp_path / "run")
+    (item,) = ended.summary.items
+    assert (item["ended_by"], item["utility"], item["delivered"], len(item["problems"])) == (
+        "model_failed",
+        [0],
+        False,
+        2,
+    )
+
+
+@pytest.mark.slow
+def test_a_person_chats_rates_and_edits_through_a_stale_edit_and_a_killed_lobby(launch, browser):
+    settings = ["agent=one-stage", "human=person", "persona=edits", "tasks=2", "report=false"]
+    ran = launch("run", "travel", *(f"--set={setting}" for setting in settings))
+    page = arrive(browser, links_of(ran)["one-stage-human"])
+
+    def say(text):
+        page.fill("#words", text)
+        page.press("#words", "Enter")
+
+    expect(page.locator("#lines")).to_contain_text("How many people")
+    expect(page.locator("#private")).to_contain_text("The budget is")
+    page.check("#rating [value='4']")
+    say(f"Two of us {NASTY}")
+    expect(page.locator("#version")).to_have_text("version 1")
+    page.fill("#editor", mine := page.input_value("#editor") + "\nWe are 9 people.")
+    say("Make that 5 people.")
+    expect(page.locator("#behind")).to_be_visible()
+    page.click("#save")
+    expect(page.locator("#lines")).to_contain_text("That edit changes version 1, but the editor is at version 2.")
+    assert (page.input_value("#editor"), page.locator("img").count()) == (mine, 0)
+    os.kill(ran.run.info.nodes["lobby"].pid, signal.SIGKILL)
+    expect(page.locator("#status")).to_contain_text("cannot be reached")
+    expect(page.locator("#status")).to_have_text("")
+    page.click("#discard")
+    page.fill("#editor", page.input_value("#editor") + "\nWe are 9 people.")
+    page.click("#save")
+    expect(page.locator("#version")).to_have_text("version 4")
+    assert "For 9 people" in page.input_value("#editor")
+    page.click("#finish")
+    expect(page.locator("#title")).to_contain_text("Task 2")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#leave")
+    assert (ran.wait(), broken_promises(ran.run)) == (0, [])
+    summary = ran.run.summary
+    assert [(i["ended_by"], i["progress"]) for i in summary.items] == [
+        ("human", [4, None, None, None]),
+        ("left", [None]),
+    ]
+    assert summary.problems == ["The person in seat one-stage-human dropped out."]
+
+
+@pytest.mark.slow
+def test_a_person_can_be_the_human_in_the_terminal(launch):
+    ran = launch(
+        "run", "analysis", "--set=agent=two-stage", "--set=human=person", "--set=tasks=1", "--set=report=false"
+    )
+    link, typed = links_of(ran)["two-stage-human"], "yes\n[2] Take v1.\n[5] /finish\n"
+    sat = subprocess.run([*COMMAND, "sit", link], input=typed, capture_output=True, text=True)
+    assert (sat.returncode, "What only you know:" in sat.stdout, ran.wait()) == (0, True, 0), sat.stderr
+    assert [(item["progress"], item["ended_by"]) for item in ran.run.summary.items] == [([2, 5], "human")]
+
+
+@pytest.mark.slow
+def test_random_kills_break_no_invariant_and_repeat_no_message_or_journalled_call(broker, tmp_path):
+    outcome = disturb("collaboration", broker, tmp_path, seed=1, kills=6, size=4, launchers=False)
+    assert len(outcome.kills) == 6
+    assert (outcome.same_items, outcome.traced_once) == (True, True)
+    assert 0 <= outcome.repeated <= outcome.in_flight
+
+
+@pytest.mark.slow
+def test_collaboration_pays_on_a_sample_of_cogyms_tasks(data, tmp_path):
+    (tasks := tmp_path / "tasks.jsonl").write_text(
+        "\n".join((data / "travel/tasks_102.jsonl").read_text().splitlines()[::6])
+    )
+    settings = {
+        "world": data / "travel/database",
+        "tasks": tasks,
+        "agent": "autonomous, one-stage, selective",
+        "report": False,
+    }
+    assert_that_collaboration_pays(run("travel", settings, out=tmp_path / "run").summary)
