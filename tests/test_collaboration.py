@@ -63,7 +63,8 @@ def test_a_hidden_preference_reaches_the_agent_only_through_the_humans_words(com
         words = [
             message.body["text"] for message in own if message.sender == seating["human"] and message.kind == "say"
         ]
-        assert [body["text"] for body in inbox if body.get("by") == "human"] == words
+        heard = [body["text"] for body in inbox if body.get("by") == "human"]
+        assert heard in (words, words[:-1])  # the task may have ended first
         # Apart from those words it is told the request, what its own actions gave, and nudges.
         assert {body.get("by") for body in inbox} <= {None, "human", "agent", "workspace"}
         assert f"{wishes['budget']:,.0f}" not in str([body for body in inbox if body.get("by") in (None, "workspace")])
@@ -113,7 +114,7 @@ def test_the_panel_shows_the_chat_the_editor_and_a_curve_that_grows_and_that_no_
         begun = next(n for n, m in enumerate(compared.trace()) if (m.conversation, m.kind) == ("one-stage.4", "say"))
         page.locator("input[type=range]").fill(str(begun + 1))
         expect(curve).to_have_attribute("aria-label", "Utility by round: 0.00")
-        page.select_option("header select", "one-stage-human")
+        page.select_option("#viewer", "one-stage-human")
         expect(page.locator("#study")).to_contain_text("sees no score")
 
 

@@ -32,16 +32,22 @@ def is_scored(item: Item) -> bool:
     return not item["error"] and None not in item["utility"]
 
 
-def can_drop(item: Item, patient: bool) -> bool:
+def can_drop(item: Item) -> bool:
     """Whether it shows when its human would have left: that takes ratings, unless the human never took part."""
-    return patient and (len(item["progress"]) == 1 or any(item["progress"]))
+    return len(item["progress"]) == 1 or any(item["progress"])
+
+
+def all_measures(items: Sequence[Item], patience: int | None) -> list[dict[str, float | None]]:
+    """An agent whose humans took part and never rated has no figures on leaving, not even from its other tasks."""
+    unrated = {i["agent"] for i in items if not can_drop(i)} - {i["agent"] for i in items if any(i["progress"])}
+    return [measures(item, patience is None and item["agent"] not in unrated) for item in items]
 
 
 def measures(item: Item, patient: bool = True) -> dict[str, float | None]:
     """`patient` is whether the humans stayed however bad it got, which the figures at each tolerance need."""
     utility, ratings = item["utility"], item["progress"]
     first = 0 if item["first_draft"] is None else utility[item["first_draft"]]
-    known, drops = is_scored(item), can_drop(item, patient)
+    known, drops = is_scored(item), patient and can_drop(item)
     found: dict[str, float | None] = {
         "first": first if known else None,
         "final": utility[-1] if known else None,

@@ -66,7 +66,9 @@ class _Plots:
         self._groups, self._details, self._patience = groups, details["agents"], details["patience"]
         self._talking = {agent: own for agent, own in groups.items() if agent != AUTONOMOUS}
         self.rated = {
-            agent: rated for agent, own in self._talking.items() if (rated := [i for i in own if can_drop(i, True)])
+            agent: list(filter(can_drop, own))
+            for agent, own in self._talking.items()
+            if any(any(item["progress"]) for item in own)
         }
         order = list(dict.fromkeys([*AGENTS[1:], *self._talking]))
         self._styles: dict[str, dict[str, str]] = {

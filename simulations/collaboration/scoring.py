@@ -10,7 +10,7 @@ from ..study import Scores, mean
 from .analysis.hypotheses import match
 from .coding import Labels
 from .curves import curve_of
-from .effort import Item, is_scored, measures
+from .effort import Item, all_measures, is_scored
 from .key import Key
 from .sessions import Session
 from .travel.checks import published_rates
@@ -66,7 +66,7 @@ def scores(sessions: Sequence[Session], key: Key, verdicts: Mapping[str, Verdict
     groups, metrics, intervals = by_agent(items), dict[str, float | None](), dict[str, Interval | None]()
     scored, agents = by_agent(list(filter(is_scored, items))), dict[str, Any]()
     for agent, own in groups.items():
-        rows = [measures(item, patience is None) for item in own]
+        rows = all_measures(own, patience)
         columns = {name: [value for row in rows if (value := row[name]) is not None] for name in rows[0]}
         found = {name: mean(values) for name, values in columns.items()}
         if key.domain == "travel":

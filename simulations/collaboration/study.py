@@ -9,6 +9,7 @@ from rich.table import Table as Grid
 
 from ...agents.collaboration.messages import Begin, End, Event, Progress
 from ...agents.model import Prompt
+from ...agents.people import Desk, Move
 from ..commands import interruptions, rejudge
 from ..errors import InputError
 from ..folder import Outcome, Run, Summary, Traced
@@ -19,7 +20,7 @@ from ..terminal import plain
 from .casting import cast_teams
 from .coding import Labels
 from .cogym import read_logs
-from .effort import Item, measures
+from .effort import Item, all_measures
 from .key import gather, key_of_run
 from .plots import figures
 from .scoring import scores
@@ -52,6 +53,8 @@ class Collaboration(Study[CollaborationScenario]):
         kind, body = message.kind, message.body
         if kind == Event.kind:
             return body["text"] if message.to and body["action"] in ("refusal", "nudge") else None
+        if kind in (Desk.kind, Move.kind):
+            return None
         if kind == "use":
             return f"{body['tool']}({', '.join(body.get('arguments', {}).values())})"
         if kind == Progress.kind:
@@ -86,16 +89,17 @@ class Collaboration(Study[CollaborationScenario]):
         generated = not scenario["world"] or (scenario["domain"] == "travel" and not isinstance(scenario["tasks"], str))
         source = f"{scenario['domain']}/{summary.seed if generated else ''}"
         return [
-            Observation(f"{source}/{item['task']}", item["agent"] * several, measures(item, not scenario["patience"]))
-            for item in summary.items
+            Observation(f"{source}/{item['task']}", item["agent"] * several, measured)
+            for item, measured in zip(summary.items, all_measures(summary.items, scenario["patience"]), strict=True)
         ]
 
     def page(self, run: Run, summary: Summary) -> Page:
         return _page(summary.items, summary.details, sessions_of(run))
 
     def tables(self, run: Run, summary: Summary) -> list[Table]:
-        rows = [item | measures(item, summary.details["patience"] is None) for item in summary.items]
-        names = list(measures(summary.items[0])) if summary.items else []
+        measured = all_measures(summary.items, summary.details["patience"])
+        rows = [item | own for item, own in zip(summary.items, measured, strict=True)]
+        names = list(measured[0]) if measured else []
         events = ["task", "agent", "round", "by", "action", "version", "text"]
         return [
             Table("items", ["task", "agent", "ended_by", *names, "failed", "error"], rows, ["failed", "error"]),
