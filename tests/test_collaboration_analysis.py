@@ -152,7 +152,7 @@ def test_all_of_the_real_tasks_are_read_with_their_gold_hypotheses_and_every_tab
     tasks, texts = read_discovery(index.parent, index, None, 2**30)
     listed = [json.loads(line) for line in index.read_text().splitlines()]
     assert [(t.id, t.question, t.reference) for t in tasks] == [
-        (str(row["cogym_idx"]), row["question"].strip(), row["gold_hypo"].strip()) for row in listed
+        (str(row["cogym_idx"]), row["question"].strip(), " ".join(row["gold_hypo"].split())) for row in listed
     ]
     tools = AnalysisTools({"texts": texts}, tmp_path)
     for tables in {str(task.tables): task.tables for task in tasks}.values():

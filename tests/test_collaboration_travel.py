@@ -196,6 +196,8 @@ def test_the_command_prints_a_line_for_each_plan(tmp_path):
             ("2030-01-03", "03/01/2030"),
             "line 3: FlightDate is '03/01/2030', but should be a date written as YYYY-MM-DD",
         ),
+        (("1,010 km", "1.010 km"), "without a point for thousands"),
+        (("Port\tEast", "East\tPort"), "No stay is in a city of"),
         (("Average Cost", "Mean"), "no Average Cost column"),
         (("Hill\tEast", "Hill"), "line 3: write a city, a tab and its state"),
         (("Home,Port,3", "Hoem,Port,3"), "Did you mean 'Home'"),

@@ -66,7 +66,7 @@ def _answers(folder: Path, max_bytes: int) -> dict[tuple[str, ...], str]:
     for path in sorted(folder.rglob("answer_key*.csv")) or sorted(folder.parent.glob("answer_key*.csv")):
         for record in parse_table(read_text(path, max_bytes), str(path), _KEY_COLUMNS):
             *key, hypothesis = (record.cells[column.name] for column in _KEY_COLUMNS)
-            answers[tuple(part.removesuffix(".0") for part in key)] = hypothesis
+            answers[tuple(part.removesuffix(".0") for part in key)] = _one_line(hypothesis)
     return answers
 
 

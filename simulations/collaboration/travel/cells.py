@@ -11,7 +11,8 @@ from typing import Any, cast
 
 from ...errors import InputError
 
-_NUMBER = re.compile(r"-?(\d{1,3}(,\d{3})+|\d{1,15})(\.\d+)?")
+_NUMBER = re.compile(r"-?(\d{1,3}(,\d{3})+|\d{1,15})(\.\d+)?([eE][+-]?\d\d?)?")
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"-?\d{1,15},\d\d?")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([ T].*)?")
 
@@ -36,6 +37,8 @@ class Cells:
         text = re.sub(r"[\s$]", "", str(self.values.get(column))).removesuffix(unit)
         if _DECIMAL_COMMA.fullmatch(text):
             return float(text.replace(",", "."))
+        if isinstance(self.values.get(column), str) and _POINT_OR_THOUSANDS.fullmatch(text):
+            raise self.problem(column, "written without a point for thousands, and with at most two decimals")
         if not _NUMBER.fullmatch(text):
             raise self.problem(column, f"a number such as 1234.5 {unit}".strip())
         return float(text.replace(",", ""))

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from ....agents.collaboration.travel.plan import city_of
-from ....agents.collaboration.travel.world import Attraction, Flight, Restaurant, Road, Stay, Tables
+from ....agents.collaboration.travel.world import Attraction, Flight, Restaurant, Road, Stay, Tables, key_of
 from ...errors import InputError
 from ...files import read_text
 from ...tables import Column, Record, parse_table
@@ -27,6 +27,8 @@ _UNUSED = {
     "attractions": ("Latitude", "Longitude", "Address", "Phone", "Website"),
 }
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_FIRST_FLIGHT = re.compile(r"^(?=(?:[^,;\t\n]*[,;\t]){6})(?=.*\d:\d\d).*?(\d{4}-\d\d-\d\d)", re.MULTILINE)
+"""A date in a line with enough cells and a time, which a title does not have."""
 _FLIGHT_NUMBER = re.compile(r"\b[A-Z]+\d+\b")
 _MONTH = 31
 
@@ -48,8 +50,8 @@ def read_tables(folder: Path, max_bytes: int, dates: Collection[str] | None, num
         whole = (r for r in records if all(r.cells.values()))
         return [Cells(record.cells, f"{path} line {record.line}") for record in whole]
 
-    return Tables(
-        states=_states(_find(folder, "cityset_with_states", ".txt"), max_bytes),
+    tables = Tables(
+        states=_states(cities := _find(folder, "cityset_with_states", ".txt"), max_bytes),
         flights=[_flight(row) for row in rows("flights", lambda text: _thin(text, dates, numbers))],
         roads=[_road(row) for row in rows("distance") if "day" not in row.text("duration").casefold()],
         stays=[_stay(row) for row in rows("accommodations")],
@@ -59,6 +61,9 @@ def read_tables(folder: Path, max_bytes: int, dates: Collection[str] | None, num
         ],
         attractions=[Attraction(row.text("Name"), _city(row, "City")) for row in rows("attractions")],
     )
+    if not {key_of(stay.city) for stay in tables.stays} & set(map(key_of, tables.states)):
+        raise InputError(f"No stay is in a city of {cities}. Each of its lines is a city, a tab and its state.")
+    return tables
 
 
 def flight_numbers(text: str) -> set[str]:
@@ -83,13 +88,13 @@ def _thin(text: str, dates: Collection[str] | None, numbers: Collection[str]) ->
     """Blanks the lines that are plainly of another date, so that the rest keep their numbers."""
     if dates is None:
         try:
-            first = date.fromisoformat(match[0] if (match := _DATE.search(text)) else "")
+            first = date.fromisoformat(match[1] if (match := _FIRST_FLIGHT.search(text)) else "")
         except ValueError:
             return text
         dates = {str(first + timedelta(days)) for days in range(_MONTH)}
 
     def kept(line: str) -> bool:
-        if not (match := _DATE.search(line)) or match[0] in dates:
+        if not (found := _DATE.findall(line)) or any(day in dates for day in found):
             return True
         return bool(numbers) and any(number in numbers for number in _FLIGHT_NUMBER.findall(line))
 
