@@ -20,10 +20,13 @@ SCORERS = STUDIES | {"travel": ".collaboration.study:TravelPlans"}
 """What `score` takes: a study, or a part of one that has files of its own."""
 BUNDLED = {
     "ask": Path(__file__).parent / "asking/bundled/ask.toml",
+    "needle": Path(__file__).parent / "asking/bundled/needle.toml",
+    "schedule": Path(__file__).parent / "asking/bundled/schedule.toml",
     "guessing": Path(__file__).parent / "guessing/bundled/guessing.toml",
     "travel": Path(__file__).parent / "collaboration/bundled/travel.toml",
     "analysis": Path(__file__).parent / "collaboration/bundled/analysis.toml",
 }
+SWEEPS = {name: Path(__file__).parent / f"asking/bundled/{name}.toml" for name in ("informativebench", "ablations")}
 DEFAULT = "ask"
 
 
