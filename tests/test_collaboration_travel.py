@@ -11,11 +11,13 @@ from live import sociobus
 from sociobus.agents.collaboration.travel.plan import FIELDS, MEALS, read_plan, write_days
 from sociobus.agents.collaboration.travel.wishes import read_wishes
 from sociobus.agents.collaboration.travel.world import World
-from sociobus.simulations import InputError, score
+from sociobus.simulations import InputError, generate, score
+from sociobus.simulations.collaboration.key import gather
 from sociobus.simulations.collaboration.travel.checks import check
 from sociobus.simulations.collaboration.travel.generating import generate_tables, generate_tasks
 from sociobus.simulations.collaboration.travel.tables import read_tables
 from sociobus.simulations.collaboration.travel.tasks import read_tasks
+from sociobus.simulations.loading import load
 
 FILES = {
     "background/citySet_with_states.txt": "Home\tWest\nPort\tEast\nHill\tEast\nFar\tNorth\n",
@@ -172,6 +174,13 @@ def test_a_seed_fixes_the_world_and_a_larger_count_keeps_the_earlier_tasks():
     assert generate_tasks(world, 5, 1)[:3] == generate_tasks(world, 3, 1) != generate_tasks(world, 3, 2)
 
 
+def test_a_generated_world_is_written_in_the_formats_that_are_read(tmp_path):
+    generate("travel", {"tasks": 3}, out=tmp_path / "data")
+    files = {"world": tmp_path / "data", "tasks": tmp_path / "data/tasks.jsonl"}
+    made, read = (gather(load("travel", settings))[0].model_dump() for settings in ({"tasks": 3}, files))
+    assert made == read
+
+
 def test_the_command_prints_a_line_for_each_plan(tmp_path):
     world = write_world(tmp_path)
     plans = [{"idx": 0, "plan": PERFECT}, {"idx": 0, "plan": None}, {"idx": 7, "plan": PERFECT}]
@@ -277,7 +286,6 @@ class TestOnTravelPlannersData:
             for name, plan in {"blank": blank, "home": home, "invented": invented}.items():
                 utilities[name].append(check(read_plan(plan), task, world).utility)
         means = {name: sum(values) / len(values) for name, values in utilities.items()}
-        print(means)
         assert max(means["blank"], means["home"]) < 0.15 and 0 < means["invented"] < 0.25
         # 78 of the messy plans have no task here, so each is set against the first of every length.
         some = {task.days: task for task in reversed(tasks.values())}.values()

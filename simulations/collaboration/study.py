@@ -27,6 +27,7 @@ from .scoring import scores
 from .sessions import Session, sessions_of
 from .settings import CollaborationScenario
 from .travel.plans import score_plans
+from .writing import write_tasks
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SHOWN = ("first", "final", "drop_1", "rounds", "words_written", "words_read")
@@ -106,6 +107,9 @@ class Collaboration(Study[CollaborationScenario]):
             Table("rounds", ["task", "agent", "round", *_PER_ROUND], _rounds(summary.items)),
             Table("events", events, _events(sessions_of(run)), ["text"]),
         ]
+
+    def write_data(self, scenario: CollaborationScenario, folder: Path) -> list[Path]:
+        return write_tasks(scenario, folder)
 
     def score_files(self, files: Sequence[Path], settings: Mapping[str, Any], labels: Path | None) -> Scored:
         if len(files) == 1 and (files[0] / "run.json").is_file() and not labels:

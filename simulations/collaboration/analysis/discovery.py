@@ -101,7 +101,8 @@ def _tasks(path: Path, folder: Path, answers: dict[tuple[str, ...], str], max_by
             question=query.question,
             tables=tables,
             facts=list({fact.text: fact for fact in facts}.values()),
-            reference=query.true_hypothesis or answers.get((dataset, number, query.qid or str(at))),
+            reference=query.true_hypothesis
+            or answers.get((dataset, number, (query.qid or str(at)).removesuffix(".0"))),
         )
         for at, query in enumerate(queries)
     ]

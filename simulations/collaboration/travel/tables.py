@@ -12,7 +12,7 @@ from ...files import read_text
 from ...tables import Column, Record, parse_table
 from .cells import Cells
 
-_COLUMNS = {
+COLUMNS = {
     "flights": ("Flight Number", "OriginCityName", "DestCityName", "FlightDate", "DepTime", "ArrTime", "Price"),
     "distance": ("origin", "destination", "duration", "distance"),
     "accommodations": ("NAME", "city", "room type", "price", "minimum nights", "maximum occupancy", "house_rules"),
@@ -43,7 +43,7 @@ def read_tables(folder: Path, max_bytes: int, dates: Collection[str] | None, num
 
     def rows(table: str, thin: Callable[[str], str] = str) -> list[Cells]:
         path = _find(folder, table, ".csv")
-        columns = [*map(Column, _COLUMNS[table]), *(Column(name, required=False) for name in _UNUSED.get(table, ()))]
+        columns = [*map(Column, COLUMNS[table]), *(Column(name, required=False) for name in _UNUSED.get(table, ()))]
         records: list[Record] = parse_table(thin(read_text(path, max_bytes)), str(path), columns)
         if not records and table != "flights":
             raise InputError(f"{path} has no rows.")
