@@ -119,6 +119,15 @@ def test_a_rules_agent_learns_from_the_humans_edits_and_keeps_a_scratchpad(tmp_p
     assert any(noted in message.body["text"] for message in sent if message.kind == "scratchpad")
 
 
+def test_a_rules_agent_leaves_an_edit_that_tells_it_nothing_new(tmp_path):
+    bench = on_a_bench(tmp_path, "travel", {"agent": "two-stage", "tasks": 1}, ["two-stage-human"])
+    bench.start()
+    for action in (Say(text="2"), Say(text="$900"), Edit(text="My own plan", version=1)):
+        bench.send("two-stage-human", "two-stage-workspace", action, "two-stage.0")
+    edits = [m.body["by"] for m in bench.messages if m.to is None and m.body.get("action") == "edit"]
+    assert edits == ["agent", "human"]
+
+
 def item(utility, progress):
     each = [1] * len(utility)
     counts = {"written": each, "read": each, "agent_actions": each, "initiative": None, "confirmations": 0, "halts": 0}

@@ -34,7 +34,7 @@ class AgentByRule:
 
     def __init__(self, strategy: str, craft: Craft) -> None:
         self._strategy, self._craft = strategy, craft
-        self._read, self._draft, self._scratchpad = 0, "", ""
+        self._read, self._draft, self._written, self._scratchpad = 0, "", "", ""
         self._asked: set[str] = set()
         self._open: str | None = None
         """The topic of a question that has had no reply."""
@@ -70,6 +70,7 @@ class AgentByRule:
                 self._open = None
             if event.action == "edit":
                 self._draft = event.text
+                self._written = event.text if event.by == "agent" else self._written
         self._read = len(view.events)
 
     def _unknown(self) -> list[str]:
@@ -78,8 +79,8 @@ class AgentByRule:
     def _work(self, view: View) -> Action | None:
         if call := self._craft.search():
             return call
-        draft = self._craft.draft()
-        return Edit(text=draft, version=view.version) if draft and draft != view.draft else None
+        draft = self._craft.draft()  # while this is what it last wrote, the human's edits stand
+        return Edit(text=draft, version=view.version) if draft and draft != self._written else None
 
     def _ask(self, view: View, topics: Iterator[str]) -> Say | None:
         if view.begin.max_actions - view.actions <= _RESERVE or not (topic := next(topics, None)):

@@ -83,12 +83,14 @@ def read_plan(written: object) -> Plan:
     for entry in cast("list[object]", written):
         if not isinstance(entry, dict):
             plan.unread.append(str(entry)[:200])
-        elif entry:  # TravelPlanner pads its plans with empty days
+        else:
             plan.days.append(day := dict.fromkeys(FIELDS, ""))
             for label, value in cast("dict[str, object]", entry).items():
                 if match := _FIELD.fullmatch(f"{label}:"):
                     parts = cast("list[object]", value) if isinstance(value, list) else [value]
                     day[_name(match)] = _entry(";".join(map(str, parts)))
+    while plan.days and not any(plan.days[-1].values()):  # padding, or a summary of the costs
+        plan.days.pop()
     return plan
 
 
