@@ -123,6 +123,7 @@ def write_bench(folder, table="birds.csv"):
     return folder
 
 
+@pytest.mark.slow
 def test_discoverybench_is_judged_and_no_node_is_told_the_gold_hypothesis(tmp_path, server):
     settings = {"world": write_bench(tmp_path / "bench"), "agent": "selective", "report": False}
     with pytest.raises(InputError, match="judge_model"):

@@ -105,7 +105,7 @@ function editor({ html }, { events }) {
   const [before, now] = [null, null, ...events.filter((event) => event.action === "edit")].slice(-2);
   if (!now) return [html("h3", {}, "Editor"), html("p", { class: "quiet" }, "Nothing has been written yet.")];
   const old = new Set((before ?? now).text.split("\n"));
-  const lines = now.text.split("\n").map((text) => html(old.has(text) ? "span" : "mark", {}, `${text}\n`));
+  const lines = now.text.split("\n").map((text) => html("span", { style: { background: old.has(text) ? "" : "#fdeed6" } }, `${text}\n`));
   return [
     html("h3", {}, `Editor, version ${now.version}`),
     html("div", { class: "text editor", style: { font: "12px/1.4 var(--mono)" } }, lines),
