@@ -52,7 +52,8 @@ def summarise(run: Run, info: RunInfo, stopped: bool) -> Summary:
     if (embedding := _embedding(run, info)).prompts:
         usage["embeddings"] = embedding.model_dump()
         if embedding.failed:
-            warnings.append(f"{embedding.failed} of {embedding.prompts} requests for embeddings failed.")
+            first = next(call.error for _, call in run.notes(EmbeddingCall) if call.error)
+            warnings.append(f"{embedding.failed} of {embedding.prompts} requests for embeddings failed. One: {first}")
     if judged := list(verdicts(run).values()):
         judging = Usage()
         for verdict in judged:

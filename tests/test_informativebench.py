@@ -50,7 +50,25 @@ def test_each_half_of_a_needle_is_one_line_that_one_asker_at_most_has_heard(hops
         halves = [data.chats.rows[row - 1] for (row,) in item.evidence]
         assert all(item.answers[0] in half.text and half.sender in item.question for half in halves)
         heard = [{item.asker, item.partner} & {half.sender, *half.receivers} for half in halves]
+        assert (
+            sum(row.sender == halves[0].sender and any(d in row.text for d in item.decoys) for row in data.chats.rows)
+            >= 8
+        )
         assert heard == ([{item.asker}, {item.partner}] if hops < 3 else [set(), set()])
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("When are both centrifuges available?", "Both centrifuges are available on Friday."),
+        ("When are we all free for the photo?", "We are all free for the photo on Friday."),
+    ],
+)
+def test_a_question_that_only_sounds_like_a_schedule_is_answered_as_usual(tmp_path, question, said):
+    chats = write_chats(tmp_path / "chats.csv", [("Ann", "Bob", "Hi."), ("Cy", "Bob", said)])
+    assert marks(
+        tmp_path, "ask", chats=chats, questions=[{"asker": "Ann", "question": question, "answers": "Friday"}]
+    ) == [1]
 
 
 def test_needles_hide_in_persona_chat_conversations(data, tmp_path):
@@ -131,7 +149,7 @@ def test_rules_read_a_day_out_of_everyday_words(said, day):
             r"solo.*needs \$activity \$start \$end, or",
         ),
         ("schedule", {"wording": 'whole_hour = ["$h"]'}, r"need a form with \$ampm"),
-        ("needle", {"wording": 'topics = ["golf"]'}, "at least 40"),
+        ("needle", {"wording": 'topics = ["golf"]'}, "at least 46"),
         ("needle", {"personas": "user 1 personas,user 2 personas,conversation\na,b,c"}, "no conversations"),
         ("needle", {"personas": "user 1 personas,user 2 personas,conversation\na,b,User 1: Hi"}, "too few"),
     ],
@@ -203,7 +221,18 @@ def test_plan_behaviour_counts_fake_and_unsupported_solutions(server, tmp_path):
 
 @pytest.mark.slow
 def test_the_bundled_sweeps_print_the_three_tables(server, tmp_path):
-    printed = sociobus("sweep", "informativebench", "--set", "count=1", "--jobs", 2, "--out", tmp_path / "bench").stdout
+    printed = sociobus(
+        "sweep",
+        "informativebench",
+        "--set",
+        "count=1",
+        "--set",
+        "anonymise=true",
+        "--jobs",
+        2,
+        "--out",
+        tmp_path / "bench",
+    ).stdout
     assert re.search(
         r"rules, network( +100\.0 \(21-100\)){4}.*rules, alone.*rules, pooled.*fixed guess.*Plans", printed, re.S
     )

@@ -8,6 +8,7 @@ from fake_model import error, reader
 from live import sent, sociobus, traced, write_chats
 
 from sociobus.simulations import resume, run
+from sociobus.simulations.loading import load
 
 ROWS = [
     ("Ann", "Bob", "Lovely weather today."),
@@ -105,6 +106,10 @@ def test_each_ablation_changes_what_the_trace_shows(asking):
 
     assert all((full := shown()).values())
     assert {switch: shown(**{switch: False})[switch] for switch in full} == dict.fromkeys(full, False)
+
+
+def test_switching_embeddings_off_by_a_word_names_no_model():
+    assert [load("ask", {"embeddings": word}).embeddings for word in ("none", False, True)] == [None, None, "local"]
 
 
 def test_ask_names_the_endpoint_that_will_receive_the_text(server, tmp_path, monkeypatch):

@@ -5,9 +5,14 @@ import json
 
 import pytest
 from fake_model import reader
-from live import Client
+from informativebench import marks
+from live import Client, write_chats
 
+from sociobus.agents.asking.discretion import withhold
+from sociobus.agents.asking.plan import Fact, Quote, Slot
 from sociobus.simulations import export, invite, run
+from sociobus.simulations.asking.data import load_data
+from sociobus.simulations.loading import load
 
 SECRET = "The safe code is zebra4711."
 ROWS = [
@@ -96,3 +101,32 @@ def test_anonymised_nodes_meet_no_real_name_and_find_the_same_rows(tmp_path):
     assert hidden.summary.metrics["evidence_recall"] == hidden.summary.metrics["score"] == 1
     assert hidden.summary.items[0]["asker"] == hidden.summary.details["pseudonyms"]["maya"]
     assert real.summary.metrics["human_questions"] > 0 and (real.folder / "figures/human-effort.svg").exists()
+
+
+@pytest.mark.parametrize("joined", [" ".join, lambda lines: " / ".join(lines).upper()])
+def test_a_fact_that_copies_its_lines_loses_the_wording_of_each(joined):
+    lines = ["I am leaving in June.", "Please do not tell the boss."]
+    fact = Fact(value=joined(lines), sources=[Quote(speaker="Cy", text=line) for line in lines])
+    assert withhold(Slot(id="s1", need="news", facts=[fact])).facts[0].value == "leaving june not tell boss"
+
+
+def test_a_private_correction_counts_for_ones_own_question(tmp_path):
+    rows = ["Ann,Bob,Yoga from 2pm to 4pm.,", "Bob,Ann,Squash from 3pm to 5pm.,", "Ann,Bob,Yoga is cancelled.,yes"]
+    (tmp_path / "chats.csv").write_text("\n".join(["sender,receiver,message,private", *rows]))
+    asked = "How many activities must Ann and Bob drop so that none overlap?"
+    questions = [{"asker": "Ann", "question": asked, "answers": "0", "scoring": "integer"}]
+    assert marks(tmp_path, "ask", chats=tmp_path / "chats.csv", questions=questions, privacy=True) == [1]
+
+
+def test_names_that_are_also_words_are_hidden_only_as_names(tmp_path):
+    rows = [("Will", "Priya", "Thank you Priya. Priya will ask Will."), ("Dan - on leave", "Will", "Is Dan on leave?")]
+    questions = [{"asker": "Priya", "question": "Who?", "answers": "Will"}]
+    data = load_data(
+        load("ask", {"chats": write_chats(tmp_path / "c.csv", rows), "questions": questions, "anonymise": True})
+    )
+    will, priya, dan = map(data.pseudonyms.get, ("will", "priya", "dan"))
+    assert [row.text for row in data.chats.rows] == [
+        f"Thank you {priya}. {priya} will ask {will}.",
+        f"Is {dan} on leave?",
+    ]
+    assert data.items[0].answers == (will,)

@@ -7,7 +7,8 @@ import json
 import pytest
 
 from sociobus.simulations.asking.chats import Row, read_chats
-from sociobus.simulations.asking.questions import Item, read_questions
+from sociobus.simulations.asking.data import read_questions
+from sociobus.simulations.asking.questions import Item
 from sociobus.simulations.errors import InputError
 from sociobus.simulations.files import read_json_lines, read_text
 

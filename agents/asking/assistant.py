@@ -61,7 +61,7 @@ class Assistant(Agent):
 
     def _inquiry(self, talk: Conversation, plan: Plan) -> Inquiry:
         own, policy = self._own, self.policy
-        if own.protocol.tools and Scheduling.suits(plan):
+        if own.protocol.tools and Scheduling.suits(plan, [own.person, *own.friends.values()]):
             policy = Scheduling(own.person, own.friends.values(), reader=policy, knows_all=own.human is None)
         elif type(policy) is Rules and Likeness.suits(plan):
             policy = Likeness(own.person, own.friends.values())
@@ -77,6 +77,13 @@ class Assistant(Agent):
             await inquiry.attempt("partner", self._work_with(talk, inquiry, question.partner, reach))
         else:
             await inquiry.recurse(reach)
+            if inquiry.policy is not self.policy and not any(slot.facts for slot in inquiry.plan.slots):
+                # It only sounded like a question for a specialist.
+                reach.budget -= inquiry.spent
+                inquiry = Inquiry(talk, self._own, self._memory, self.policy, Plan(question=question.text))
+                await inquiry.draw_up("s")
+                await inquiry.search()
+                await inquiry.recurse(reach)
         if self._own.protocol.privacy and question.envelope.sender == self._own.human and not question.relayed:
             await inquiry.search_last(self._private)
             await inquiry.ask_human()

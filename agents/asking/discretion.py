@@ -2,7 +2,7 @@
 
 import re
 
-from .keywords import STOP_WORDS
+from .keywords import STOP_WORDS, mentions
 from .plan import Fact, Quote, Slot, normal, words
 
 NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['\u2019]t\b", re.IGNORECASE)
@@ -20,14 +20,14 @@ def withhold(slot: Slot) -> Slot:
 
 
 def _without_wording(fact: Fact) -> Fact:
-    value, sources = fact.value, list[Quote]()
-    for quote in fact.sources:
-        if not quote.withheld:
-            copied = f" {normal(quote.text)} " in f" {normal(fact.value)} "
-            if copied:
-                value = (
-                    fact.value.replace(quote.text, gist(quote.text)) if quote.text in fact.value else gist(fact.value)
-                )
-            quote = quote.model_copy(update={"text": gist(quote.text) if copied else "", "withheld": True})
-        sources.append(quote)
-    return Fact(value=value, sources=sources)
+    value = fact.value
+    copied = dict.fromkeys(q.text for q in fact.sources if not q.withheld and mentions(fact.value, q.text))
+    for text in sorted(copied, key=len, reverse=True):
+        value = value.replace(text, gist(text))
+    if any(mentions(value, text) and normal(text) != normal(gist(text)) for text in copied):  # with other punctuation
+        value = gist(value)
+
+    def withheld(quote: Quote) -> Quote:
+        return quote.model_copy(update={"text": gist(quote.text) if quote.text in copied else "", "withheld": True})
+
+    return Fact(value=value, sources=[quote if quote.withheld else withheld(quote) for quote in fact.sources])

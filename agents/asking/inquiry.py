@@ -30,14 +30,14 @@ class Inquiry:
         self.spent = 0
         self.limits: set[str] = set()
         self.asked: dict[str, int] = {}
-        self._talk, self._own, self._memory, self._policy = talk, own, memory, policy
+        self._talk, self._own, self._memory, self.policy = talk, own, memory, policy
         self._searched: set[tuple[str, str]] = set()
         self._found: dict[str, Found] = {}
 
     async def draw_up(self, prefix: str) -> None:
         """Add the slots that this assistant thinks the question needs."""
         if self._own.protocol.infonav:
-            self.plan.extend(await self.attempt("plan", self._policy.needs(self._talk, self.plan)) or [], prefix)
+            self.plan.extend(await self.attempt("plan", self.policy.needs(self._talk, self.plan)) or [], prefix)
         if not self.plan.slots:
             self.plan.extend([self.plan.question], prefix)
         self._note()
@@ -49,15 +49,22 @@ class Inquiry:
             if not fresh:
                 return
             self._searched.update((slot.id, slot.need) for slot in fresh)
-            await self._look_up({slot.id: self._policy.query(slot) for slot in fresh})
+            await self._look_up({slot.id: self.policy.query(slot) for slot in fresh})
             if self.plan.open_slots:
-                better = await self.attempt("search", self._policy.requery(self._talk, self.plan, self._found))
+                better = await self.attempt("search", self.policy.requery(self._talk, self.plan, self._found))
                 await self._look_up(better or {})
 
     async def search_last(self, memory: Recollection) -> None:
         """Turn to another memory. Nothing may be sent to another assistant after this, as the plan may now show it."""
-        self._memory = memory
-        await self._look_up({slot.id: self._policy.query(slot) for slot in self.plan.slots}, f"{self._talk.me} alone")
+        quotes: dict[str, list[Quote]] = {}
+        for slot in self.plan.slots:
+            found = await memory.search(self._talk, query := self.policy.query(slot))
+            slot.counts[f"{self._talk.me} alone"] = found.counts
+            # A person's lines are read as one whole, since any may correct another.
+            earlier = self._found[slot.id].quotes if query.person and found.quotes and slot.id in self._found else []
+            quotes[slot.id] = self._held([*earlier, *found.quotes])
+        if any(quotes.values()):
+            await self._update(quotes)
 
     def to_share(self) -> list[Slot]:
         """The slots as they may leave this assistant."""
@@ -119,27 +126,30 @@ class Inquiry:
         for slot in self.plan.slots:
             slot.facts = [fact for fact in await self._consensus(slot) if fact.sources]
         supported = any(slot.facts for slot in self.plan.slots)
-        text = await self.attempt("answer", self._policy.conclude(self._talk, self.plan)) if supported else None
+        text = await self.attempt("answer", self.policy.conclude(self._talk, self.plan)) if supported else None
         facts = [fact for slot in self.plan.slots for fact in slot.facts]
         rows, limits = evidence(self.plan.slots), sorted(self.limits)
-        return Answer(text=text, evidence=rows, facts=facts, basis=self._policy.basis, limits=limits)
+        return Answer(text=text, evidence=rows, facts=facts, basis=self.policy.basis, limits=limits)
 
     async def attempt(self, step: str, work: Awaitable[T]) -> T | None:
         return await attempt(self._talk, step, work)
 
-    async def _look_up(self, queries: Mapping[str, Query], counted_as: str | None = None) -> None:
+    async def _look_up(self, queries: Mapping[str, Query]) -> None:
         quotes: dict[str, list[Quote]] = {}
         for slot in self.plan.slots:
             if slot.id in queries:
                 self._found[slot.id] = found = await self._memory.search(self._talk, queries[slot.id])
-                slot.counts[counted_as or self._talk.me] = found.counts
-                quotes[slot.id] = [quote.model_copy(update={"path": [self._talk.me]}) for quote in found.quotes]
+                slot.counts[self._talk.me] = found.counts
+                quotes[slot.id] = self._held(found.quotes)
         if any(quotes.values()):
             await self._update(quotes)
 
+    def _held(self, quotes: list[Quote]) -> list[Quote]:
+        return [quote.model_copy(update={"path": [self._talk.me]}) for quote in quotes]
+
     async def _update(self, quotes: Mapping[str, list[Quote]]) -> None:
         needs = [slot.need for slot in self.plan.slots]
-        await self.attempt("update", self._policy.update(self._talk, self.plan, quotes))
+        await self.attempt("update", self.policy.update(self._talk, self.plan, quotes))
         if not self._own.protocol.infonav:  # with no plan, nothing is added or reworded
             del self.plan.slots[len(needs) :]
             for slot, need in zip(self.plan.slots, needs, strict=True):
@@ -174,7 +184,7 @@ class Inquiry:
         if self._own.protocol.routing == "random":
             nodes = sorted(candidate.node for candidate in candidates)
             return dict.fromkeys(self._talk.random.sample(nodes, min(FAN_OUT, len(nodes))), 1)
-        return await self.attempt("route", self._policy.route(self._talk, self.plan, candidates))
+        return await self.attempt("route", self.policy.route(self._talk, self.plan, candidates))
 
     async def _request(self, friend: str, slots: list[Slot], onward: Reach, budget: int) -> list[Slot]:
         request = Request(slots=[slot.bare() for slot in slots], reach=onward.model_copy(update={"budget": budget}))
@@ -212,7 +222,7 @@ class Inquiry:
             return slot.facts
         comparison = None
         if sum(bool(fact.sources) for fact in slot.facts) > 1:
-            comparison = await self.attempt("consensus", self._policy.compare(self._talk, slot))
+            comparison = await self.attempt("consensus", self.policy.compare(self._talk, slot))
         verdicts = list(zip(slot.facts, line_up(slot.facts, comparison or Comparison()), strict=True))
         self._talk.log(Consensus(slot=slot.id, verdicts=[(fact.value, verdict) for fact, verdict in verdicts]))
         return [fact for fact, verdict in verdicts if verdict in KEPT]

@@ -37,6 +37,8 @@ def keywords(text: str) -> list[str]:
 
 
 def singular(word: str) -> str:
+    if len(word) > 4 and word.endswith(("ies", "ie")):  # berries, movies and movie
+        return word.removesuffix("s")[:-2] + "y"
     return word.removesuffix("s") if len(word) > 3 and not word.endswith("ss") else word
 
 

@@ -61,9 +61,7 @@ class Likeness(Rules):
 
     @staticmethod
     def suits(plan: Plan) -> bool:
-        if plan.depth:
-            return all(_NEED_READ.fullmatch(slot.need) or _compares(slot.need) for slot in plan.slots)
-        return _compares(plan.question)
+        return all(_NEED_READ.fullmatch(slot.need) for slot in plan.slots) if plan.depth else _compares(plan.question)
 
     async def needs(self, talk: Conversation, plan: Plan) -> list[str]:
         return [_NEED.format(person) for person in people_in(plan.question, ())]

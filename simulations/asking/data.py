@@ -5,9 +5,11 @@ import io
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ...broker.storage import replace
 from ..exporting import cell
+from ..files import MAX_BYTES
 from .anonymising import Pseudonyms
 from .chats import Chats, read_chats
 from .questions import Item, read_entries, to_items
@@ -52,12 +54,16 @@ def load_data(scenario: AskingScenario) -> Data:
     )
 
 
+def read_questions(source: Path | list[dict[str, Any]], chats: Chats, max_bytes: int = MAX_BYTES) -> list[Item]:
+    entries = read_entries(source, max_bytes)
+    return (two_fact_questions if is_friendsqa(entries[0][1]) else to_items)(entries, chats)
+
+
 def _source(scenario: AskingScenario) -> tuple[Chats, list[Item]]:
     seed, count, limit = scenario.seed, scenario.count, scenario.max_file_bytes
     if scenario.chats is not None and scenario.questions is not None:
         chats = (read_export if is_export(scenario.chats) else read_chats)(scenario.chats, limit)
-        entries = read_entries(scenario.questions, limit)
-        return chats, (two_fact_questions if is_friendsqa(entries[0][1]) else to_items)(entries, chats)[:count]
+        return chats, read_questions(scenario.questions, chats, limit)[:count]
     if scenario.generate == "schedule":
         return gather(schedule_worlds(seed, scenario.level or "easy", scenario.wording), count or _USUAL_COUNT)
     haystack = Haystack(scenario.personas, limit) if scenario.personas else None

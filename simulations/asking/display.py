@@ -20,6 +20,8 @@ def describe(message: Traced) -> str | None:
     kind, body = message.kind, message.body
     if message.to is None:
         return None
+    if kind == Said.kind and body.get("private"):
+        return "(private)"
     if kind in (Said.kind, Question.kind, Answer.kind):
         return str(body.get("text") or "(nothing)")
     if kind in (Request.kind, Turn.kind):
@@ -49,8 +51,20 @@ def grounds(answer: Answer) -> list[Quote]:
 
 
 def show(run: Run, summary: Summary, console: Console) -> None:
-    if len(summary.items) > _MOST_SHOWN:
-        return
+    if len(summary.items) <= _MOST_SHOWN:
+        _show_answers(run, summary, console)
+    settings = run.info.scenario
+    if summary.metrics.get("private_disclosed"):
+        console.print(
+            "\nPrivate lines reached people who had not heard them. --set privacy=true stops that.", style="yellow"
+        )
+    if not settings.get("clear_memory", True) and not (settings["embeddings"] and settings["fuzzy_memory"]):
+        console.print(
+            "\nThe assistants had no memory: clear_memory is off, and there are no embeddings.", style="yellow"
+        )
+
+
+def _show_answers(run: Run, summary: Summary, console: Console) -> None:
     key, travelled, given = Key.model_validate(run.world.key), routes(run), answers(run)
     conversations = {item.id: conversation for conversation, item in key.items.items()}
     for item in summary.items:

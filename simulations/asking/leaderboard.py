@@ -13,6 +13,7 @@ from .scoring import averaged, fixed_guess
 
 SET = "set"
 _SWITCHES = ("infonav", "recursion", "clear_memory", "fuzzy_memory", "consensus", "ask_human", "tools")
+_HANDICAPS = ("privacy", "anonymise")
 
 Row = dict[str, Condition]
 """One way of answering, on each set."""
@@ -26,7 +27,7 @@ def leaderboard(conditions: Sequence[Condition]) -> list[Table]:
         varied = [str(value) for key, value in condition.point.items() if key not in (SET, "model")]
         rows[", ".join([_settings(condition)["model"] or "rules", *varied])][str(condition.point[SET])] = condition
     sets = {name: condition for row in rows.values() for name, condition in row.items()}
-    whole = {label: row for label, row in rows.items() if not any(map(_is_ablated, row.values()))}
+    whole = {label: row for label, row in rows.items() if not any(_is_ablated(c, conditions) for c in row.values())}
     networked = {
         label: row for label, row in rows.items() if all(_settings(c)["strategy"] == "network" for c in row.values())
     }
@@ -34,7 +35,7 @@ def leaderboard(conditions: Sequence[Condition]) -> list[Table]:
     costs = ["tokens a question", "failed replies", "lines quoted"]
     tables = [Table("scores", ["", *sets, *costs], [*map(_scores, whole.items()), fixed])]
     if len(whole) < len(rows):
-        tables.append(Table("ablations", ["", *sets, *costs], list(map(_scores, networked.items()))))
+        tables.append(Table("ablations", ["", *sets, *costs], list(map(_scores, rows.items()))))
     plans = [line for label, row in networked.items() if label in whole for line in _plans(label, row)]
     return [*tables, Table("plans", ["", "answers", "questions", *MEASURES], plans)]
 
@@ -43,9 +44,14 @@ def _settings(condition: Condition) -> dict[str, Any]:
     return condition.infos[0].scenario
 
 
-def _is_ablated(condition: Condition) -> bool:
-    settings = _settings(condition)
-    return bool(settings["privacy"] or settings["anonymise"]) or not all(settings[switch] for switch in _SWITCHES)
+def _is_ablated(condition: Condition, conditions: Sequence[Condition]) -> bool:
+    """It lacks something that another condition has on the same set."""
+
+    def parts(one: Condition) -> set[str]:
+        settings = _settings(one)
+        return {name for name in _SWITCHES if settings[name]} | {name for name in _HANDICAPS if not settings[name]}
+
+    return any(parts(other) - parts(condition) for other in conditions if other.point[SET] == condition.point[SET])
 
 
 def _items(*conditions: Condition) -> list[dict[str, Any]]:

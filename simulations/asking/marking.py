@@ -15,10 +15,17 @@ Scoring = Literal["text", "integer", "names", "periods"]
 _ARTICLES = {"a", "an", "the"}
 _DIGITS = {word: str(value) for value, word in enumerate(["zero", *NUMBERS])}
 _GAP = re.compile(r"^\(Nothing found on: .*\)$", re.MULTILINE)
-_TIME = r"(?:(noon|midnight)|(\d\d?)(?:[:.](\d\d))?(?:\s*([ap])\.?m\b\.?)?)"
+_TIME = r"(?:(noon|midnight)|(\d\d?)(?:[:.](\d\d)(?::\d\d)?)?(?:\s*([ap])\.?m\b\.?)?)"
 _PERIOD = re.compile(rf"\b{_TIME}\s*(?:[-\u2010-\u2015~]|to|till?|until)\s*{_TIME}", re.IGNORECASE)
-_MEASURES = re.compile(r"\d\d?:\d\d(?:\s*[ap]m)?|[\d.]+[\s-]*(?:hours?|minutes?|[ap]m)\b|^\s*\d+[.)] ", re.I | re.M)
-_SPARE_WORDS = 3  # that a listed name may have beside the right ones, so that a long list cannot pass for one name
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_BETWEEN = re.compile(r"\bbetween (\S+(?: ?[ap]\.?m\.?)?) and\b")
+_NUMERAL = re.compile(r"(?<![\w.-])-\d+(?:\.\d+)?|(?<![\d.])\d+\.\d+(?![.\d]*\d)")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_LIST_MARK = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
+_NO_COUNT = re.compile(r"\b(?:the two|two of them|two people|no one|one of|each one)\b", re.IGNORECASE)
+_PREAMBLE = {"longest", "activity", "sleep", "aside", "answer", "today", "tie", "tied", "last", "lasting"}
+_MEASURES = re.compile(r"\d\d?:\d\d(?:\s*[ap]m)?|[\d.]+[\s-]*(?:hours?|minutes?|[ap]m)\b", re.IGNORECASE)
+_SPARE_WORDS = 2  # that a listed name may have beside the right ones, so that a long list cannot pass for one name
 
 
 def mark(scoring: Scoring, answer: str | None, right: Sequence[str], decoys: Sequence[str] = ()) -> float | None:
@@ -38,7 +45,7 @@ def can_mark(scoring: Scoring, right: str) -> bool:
 def best_fixed(scoring: Scoring, keys: Sequence[Sequence[str]]) -> float:
     """The mean mark of the best single answer to all these questions, chosen with their right answers in hand.
 
-    For sets of names or minutes it tries each right answer, and each number of the most often right elements.
+    It tries each right answer. For sets of names or minutes it also tries each number of the most often right ones.
     """
     if scoring in ("text", "integer"):
         rights = [[_terms(one if scoring == "text" else str(_number(one))) for one in right] for right in keys]
@@ -58,7 +65,9 @@ def best_fixed(scoring: Scoring, keys: Sequence[Sequence[str]]) -> float:
 
 
 def _terms(text: str) -> frozenset[str]:
-    said = {_DIGITS.get(word, singular(word)) for word in tokens(text)}
+    """A signed or decimal number is one term, and 3pm is two."""
+    text = re.sub(r"(?i)(?<=\d)(?=[ap]m\b)", " ", _THOUSANDS.sub("", text))
+    said = {_DIGITS.get(word, singular(word)) for word in tokens(_NUMERAL.sub(" ", text))} | {*_NUMERAL.findall(text)}
     return frozenset(said - _ARTICLES or said)
 
 
@@ -69,8 +78,9 @@ def _text(given: str, right: str) -> float:
 
 def _number(text: str) -> int | None:
     """The first in digits that is not a time, or else the first in words."""
-    text = _MEASURES.sub(" ", text)
-    in_words = (_DIGITS[word] for word in tokens(text) if word in _DIGITS)
+    text = _NO_COUNT.sub(" ", _MEASURES.sub(" ", _THOUSANDS.sub("", text)))
+    text = _LIST_MARK.sub("", text) if len(_LIST_MARK.findall(text)) > 1 else text
+    in_words = (_DIGITS.get(word, "0") for word in tokens(text) if word in _DIGITS or word == "none")
     found = next(iter(re.findall(r"(?<![\w.])-?\d{1,9}(?!\w|\.\d*[1-9])", text)), None) or next(in_words, None)
     return None if found is None else int(found)
 
@@ -80,9 +90,9 @@ def _integer(given: str, right: str) -> float:
 
 
 def _names(text: str) -> list[frozenset[str]]:
-    listed = re.split(r"[;,\n]|\band\b|&", re.sub(r"\([^)]*\)", " ", _MEASURES.sub(" ", text)))
+    listed = re.split(r"[;,\n]|\band\b|&", re.sub(r"\([^)]*\)", " ", _MEASURES.sub(" ", _LIST_MARK.sub("", text))))
     names = ((_terms(" ".join(word for word in tokens(name) if word not in STOP_WORDS))) for name in listed)
-    return list(dict.fromkeys(filter(None, names)))
+    return list(dict.fromkeys(name for name in names if name - _PREAMBLE))
 
 
 def _f1(given: str, right: str) -> float:
@@ -90,7 +100,9 @@ def _f1(given: str, right: str) -> float:
     listed, wanted = _names(given), _names(right)
     unmatched = sorted(listed, key=len)
     for name in sorted(wanted, key=len, reverse=True):
-        if match := next((one for one in unmatched if name <= one and len(one - name) <= _SPARE_WORDS), None):
+        if match := next(
+            (one for one in unmatched if name <= one and len(one - name - _PREAMBLE) <= _SPARE_WORDS), None
+        ):
             unmatched.remove(match)
     return 2 * (len(listed) - len(unmatched)) / (len(listed) + len(wanted) or 1)
 
@@ -98,10 +110,12 @@ def _f1(given: str, right: str) -> float:
 def _minutes(text: str) -> int:
     """A bit for each minute of the day. Times are on the 24-hour clock unless they say am or pm."""
     bits = 0
-    for found in _PERIOD.findall(text.lower()):
+    for found in _PERIOD.findall(_BETWEEN.sub(r"\1 to", _DATE.sub(" ", text.lower()))):
         start, end = _clock(*found[:4]), _clock(*found[4:]) or DAY
         if found[7] and not found[3] and not found[0] and (start + DAY // 2) % DAY < end and start < DAY // 2:
             start += DAY // 2  # 2-3pm
+        if not found[7] and not found[5].startswith("0") and end < start < end + DAY // 2 <= DAY:
+            end += DAY // 2  # noon to 1:30
         for first, last in [(start, end)] if start <= end else [(start, DAY), (0, end)]:
             bits |= (1 << last) - (1 << first) if first < last <= DAY else 0
     return bits
@@ -123,7 +137,9 @@ def _dice(one: int, other: int) -> float:
 
 def _periods(given: str, right: str) -> float:
     if tokens(right) == ["none"]:
-        return float(bool(tokens(given)) and not _minutes(given) and not {"no", "none"}.isdisjoint(tokens(given)))
+        return float(
+            not _minutes(given) and bool(re.search(r"(?i)\b(?:none|never|no (?:\w+ )*(?:time|period|slot))", given))
+        )
     return _iou(_minutes(given), _minutes(right))
 
 

@@ -18,6 +18,8 @@ def score_answers(files: Sequence[Path], settings: Mapping[str, Any]) -> Scores:
     """`settings` name the questions as a scenario does. One that has no answer in the files scores 0."""
     scenario = resolve({"study": "asking", "name": "answers"}, settings, Path(), "--set")
     assert isinstance(scenario, AskingScenario)
+    if scenario.judge_model:
+        raise InputError("judge_model: only a run's answers can be judged. Leave it out, or name a run's folder.")
     items, given = {item.id: item for item in load_data(scenario).items}, dict[str, str | None]()
     for file in files:
         for line, value in read_json_lines(file, scenario.max_file_bytes):

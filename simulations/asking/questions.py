@@ -8,7 +8,7 @@ from typing import Any, cast, get_args
 from pydantic import BaseModel, ConfigDict
 
 from ..errors import InputError, hint
-from ..files import MAX_BYTES, read_json_lines
+from ..files import read_json_lines
 from .chats import Chats
 from .marking import Scoring, can_mark
 
@@ -33,13 +33,8 @@ Entries = list[tuple[str, dict[str, Any]]]
 """Objects, each with where it is written."""
 
 
-def read_questions(source: Path | list[dict[str, Any]], chats: Chats, max_bytes: int = MAX_BYTES) -> list[Item]:
-    """Read a JSON Lines file, or the questions written in a scenario."""
-    return to_items(read_entries(source, max_bytes), chats)
-
-
 def read_entries(source: Path | list[dict[str, Any]], max_bytes: int) -> Entries:
-    """A folder stands for the JSON files in it."""
+    """Of a JSON Lines file, a folder of JSON files, or the list in a scenario."""
     if isinstance(source, Path):
         files = sorted(source.glob("[!.]*.json")) or [source]
         entries = [(f"{file} line {line}", value) for file in files for line, value in read_json_lines(file, max_bytes)]

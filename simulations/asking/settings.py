@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ...agents.asking.messages import Protocol
+from ...agents.model.vectors import LOCAL
 from ..scenario import Located, Scenario
 from .sets.days import Level
 from .sets.needle import MOST_HOPS
@@ -29,6 +30,19 @@ class AskingScenario(Scenario, Protocol):
     cut: list[tuple[str, str]] = []
     embeddings: str | None = None
     anonymise: bool | list[str] = False
+
+    @field_validator("embeddings", mode="before")
+    @classmethod
+    def _on_or_off(cls, value: object) -> object:
+        """Else "none" would be taken for a model at a server, and be sent the chats."""
+        word = str(value).strip().casefold()
+        return (
+            None
+            if word in ("", "none", "off", "false", "no")
+            else LOCAL
+            if word in (LOCAL, "true", "on", "yes")
+            else value
+        )
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

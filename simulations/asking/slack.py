@@ -46,14 +46,31 @@ class _Channel(BaseModel):
     members: list[str] | None = None
 
 
+class _Attachment(BaseModel):
+    text: str | None = None
+    author_name: str | None = None
+    is_share: bool = False
+
+
 class _Message(BaseModel):
     ts: float = Field(ge=0, lt=2**33)
     user: str | None = None
     text: str | None = None
     subtype: str | None = None
-    bot_id: str | None = None
     thread_ts: str | None = None
+    bot_id: str | None = None
     user_profile: _Profile = _Profile()
+    attachments: list[_Attachment] | None = None
+
+    @property
+    def said(self) -> str:
+        """With any message that it forwards."""
+        shared = (
+            f"{one.author_name or 'Forwarded'}: {one.text}"
+            for one in self.attachments or ()
+            if one.is_share and one.text
+        )
+        return "\n".join([self.text or "", *shared]).strip()
 
 
 def is_export(path: Path) -> bool:
@@ -85,7 +102,7 @@ def read_export(path: Path, max_bytes: int) -> Chats:
         if _DAY_FILE.fullmatch((day := PurePosixPath(name)).name):
             channels.setdefault(day.parent.name, []).extend(read(name, list[_Message]))
     for message in (message for messages in channels.values() for message in messages):
-        if message.user and message.user not in users:  # a guest from another workspace
+        if message.user and message.user not in users and not message.bot_id:  # a guest from another workspace
             users[message.user] = _User(id=message.user, profile=message.user_profile)
     names = _names([user for user in users.values() if not user.is_bot and user.id != "USLACKBOT"])
     labels = names | {channel.id: name for name, (channel, _) in listed.items()}
@@ -93,7 +110,7 @@ def read_export(path: Path, max_bytes: int) -> Chats:
     for name, messages in channels.items():
         channel, private = listed.get(name, (_Channel(id=name), True))
         for message, members in _heard(messages, channel.members or []):
-            if message.user in names and (message.text or "").strip():
+            if message.user in names and message.said:
                 others = [names[member] for member in members if member in names and member != message.user]
                 said.append((message.ts, name, message, others or [names[message.user]], private))
     if not said:
@@ -106,7 +123,7 @@ def read_export(path: Path, max_bytes: int) -> Chats:
             f"{datetime.fromtimestamp(ts, UTC):%Y-%m-%d %H:%M:%S}",
             f"#{name} {message.thread_ts or ''}".strip(),
         )
-        text, sender = _plain(message.text or "", labels), names[message.user or ""]
+        text, sender = _plain(message.said, labels), names[message.user or ""]
         rows.append(Row(number, number, sender, tuple(receivers), text, time, private, room))
     return Chats.of(rows)
 
@@ -159,7 +176,7 @@ def _heard(messages: list[_Message], members: list[str]) -> Iterator[tuple[_Mess
     ordered = sorted({message.ts: message for message in messages}.values(), key=lambda message: message.ts)
     last_seen = {message.user: message.ts for message in ordered if message.user}
     for message in ordered:
-        if message.subtype in _SPOKEN and not message.bot_id:
+        if message.subtype in _SPOKEN:
             yield (
                 message,
                 list(dict.fromkeys([*members, *(user for user, ts in last_seen.items() if ts >= message.ts)])),
@@ -169,6 +186,8 @@ def _heard(messages: list[_Message], members: list[str]) -> Iterator[tuple[_Mess
 def _plain(text: str, labels: dict[str, str]) -> str:
     def spell(found: re.Match[str]) -> str:
         sign, target, label = found.groups()
+        if sign == "!" and target.startswith("date^"):
+            return label or target
         if sign:
             return ("#" if sign == "#" else "@") + (labels.get(target) or label or target).lstrip("@")
         if ":" not in target:

@@ -27,6 +27,7 @@ _TOOLS: dict[str, Tool] = {
         lambda day: written(free_periods(day)) or "none"
     ),
 }
+_WE, _I = {"we", "us", "our"}, {"i", "me", "my"}
 _WIDER = re.compile(r"\b(?:talked|spoken|chatted|contacts?|friends)\b", re.IGNORECASE)
 
 
@@ -54,14 +55,16 @@ class Scheduling(Rules):
         self._reader, self._knows_all = reader, knows_all
 
     @staticmethod
-    def suits(plan: Plan) -> bool:
+    def suits(plan: Plan, known: Collection[str]) -> bool:
+        """A question must be about people, and not about when two centrifuges are both free."""
         if plan.depth:
-            return all(_whose(slot) or _tool(slot.need) for slot in plan.slots)
-        return _tool(plan.question) is not None
+            return all(map(_whose, plan.slots))
+        asked = plan.question
+        return bool(_tool(asked) and ({*words(asked)} & (_WE | _I) or people_in(asked, known)))
 
     async def needs(self, talk: Conversation, plan: Plan) -> list[str]:
         said, people = set(words(plan.question)), people_in(plan.question, [self._person, *self._friends])
-        if not self._knows_all and (said & {"we", "us", "our"} or (said & {"i", "me", "my"} and not plan.slots)):
+        if not self._knows_all and (said & _WE or (said & _I and not plan.slots)):
             people.append(self._person)
         needs = [_CIRCLE, _DAY] if _WIDER.search(plan.question) else [_DAY]
         return [need.format(person) for need in needs for person in people]
@@ -90,6 +93,8 @@ class Scheduling(Rules):
 
     async def _add_day(self, talk: Conversation, slot: Slot, lines: list[Quote]) -> None:
         whose = _whose(slot)
+        if whose:  # a second reading has more lines, which may correct the first
+            slot.facts = [fact for fact in slot.facts if any(quote.holder != talk.me for quote in fact.sources)]
         for person in [whose] if whose else sorted({quote.speaker for quote in lines}):
             for activity, sources in await attempt(talk, "day", self._reader.activities(talk, person, lines)) or []:
                 slot.add(Fact(value=str(activity), sources=sources))

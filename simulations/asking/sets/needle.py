@@ -15,11 +15,11 @@ from .wording import Sentences, at_least, blanks, fill, read_wording
 from .worlds import Message, World, worlds
 
 MOST_HOPS = 6
-_OWN_TOPICS, _SMALL_TALK = 3, 7
+_OWN_TOPICS, _SUBJECTS_TOPICS, _SMALL_TALK = 3, 6, 7
 
 
 class Wording(Settings):
-    topics: Annotated[Sentences, at_least(4 + 2 * MOST_HOPS * _OWN_TOPICS)]
+    topics: Annotated[Sentences, at_least(4 + 2 * _SUBJECTS_TOPICS + 2 * (MOST_HOPS - 1) * _OWN_TOPICS)]
     opening: Annotated[Sentences, blanks("", "name")]
     small_talk: Annotated[Sentences, blanks("", "name")]
     likes: Annotated[Sentences, blanks("topic")]
@@ -54,7 +54,13 @@ def _world(hops: int, wording: Wording, haystack: Haystack | None, rng: random.R
     # False leads: the same two the other way round, and each of them with the person whom they tell.
     stances = [*needle, *pair(tellers[0], tellers[1], not alike)]
     stances += [stance for by, to in tellers for stance in pair((by, to), (to, by), alike)]
+    # Enough of their own that whoever hears one half cannot pick the needle by lot.
+    stances += [
+        _Stance(*teller, topics.pop(), rng.random() < 0.5) for teller in tellers for _ in range(_SUBJECTS_TOPICS)
+    ]
     for at, person in enumerate(chain if haystack is None else ()):
+        if person in subjects:
+            continue
         friends = [*chain[max(at - 1, 0) : at], *chain[at + 1 : at + 2]]
         stances += [_Stance(person, rng.choice(friends), topics.pop(), rng.random() < 0.5) for _ in range(_OWN_TOPICS)]
     assert _answers(stances, subjects, alike) == {needle[0].topic}, "the truth must follow from the chats"
@@ -76,7 +82,7 @@ def _world(hops: int, wording: Wording, haystack: Haystack | None, rng: random.R
         partner=askers[1],
         question=f"{question.format(*subjects)} Name one thing that they have each said they like or dislike.",
         answers=(needle[0].topic,),
-        decoys=tuple(planted[1:]),
+        decoys=tuple(topic for topic in wording.topics if topic != needle[0].topic),
         evidence=tuple((messages.index(said[half]) + 1,) for half in needle),
     )
     return World(messages, item)
