@@ -21,6 +21,7 @@ PROMPTS = Path(__file__).with_name("prompts")
 
 _MOST_SLOTS = 8
 _MOST_CANDIDATES = 20
+_MOST_ACTIVITIES = 16
 _FEWEST_TO_SUMMARISE = 3
 _NO_VALUE = {"", "unknown", "none", "null", "n a", "not known", "not found"}
 
@@ -99,7 +100,7 @@ class Entry(Reply):
 
 
 class Day(Reply):
-    activities: list[Entry] = Field(max_length=24)
+    activities: list[Entry] = Field(max_length=_MOST_ACTIVITIES)
 
 
 class Reasoning:
@@ -187,7 +188,9 @@ class Reasoning:
     async def activities(
         self, talk: Conversation, person: str, lines: list[Quote]
     ) -> list[tuple[Activity, list[Quote]]]:
-        reply = await self._ask(talk, "day", Day, {}, most=min(len(lines) + 1, 24), whose=person, lines=_lines(lines))
+        reply = await self._ask(
+            talk, "day", Day, {}, most=min(len(lines) + 1, _MOST_ACTIVITIES), whose=person, lines=_lines(lines)
+        )
         return [
             (activity, _cited(lines, entry.lines))
             for entry in reply.activities
