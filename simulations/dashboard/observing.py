@@ -49,6 +49,11 @@ class Observed:
             return path if path.is_file() else None
         return None
 
+    def assess(self, lines: list[bytes]) -> list[Any]:
+        """What the study makes of each of these lines of the trace."""
+        study, messages = self._study, map(Traced.model_validate_json, lines)
+        return [study.assess(self.run, message) if study else None for message in messages]
+
     def gist(self, message: Traced, length: int) -> str:
         """One line on a message: the study's own if it has one."""
         body, text = message.body, None
@@ -61,7 +66,7 @@ class Observed:
                 text = self._study.describe(message)
         if not isinstance(text, str):
             fields = (f"{key}: {_short(value, length)}" for key, value in body.items() if value not in (None, [], {}))
-            text = body["text"] if isinstance(body.get("text"), str) else ", ".join(fields)
+            text = body["text"] if body.get("text") and isinstance(body["text"], str) else ", ".join(fields)
         line = " ".join(text[: 2 * length].split())
         return line if len(line) <= length else line[: length - 1] + "…"
 
