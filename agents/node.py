@@ -18,6 +18,8 @@ from .agent import LOGIN, Briefing
 
 log = structlog.get_logger()
 
+_BEATS_AFTER_RECONNECTING = 6  # as long as the launcher waits for a broker
+
 
 class Node(ABC):
     """The part that an agent's host and the recorder share."""
@@ -26,8 +28,8 @@ class Node(ABC):
         self.briefing, self.folder = briefing, folder
         self.status = Status()
         self.stopping = False
-        self.reconnected = False
-        """Since its last heartbeat. The launcher may have been away too, and missed its `ready`."""
+        self.beats_owed = 0
+        """After a reconnection. The launcher may have been away for longer, and missed its statuses."""
         self._has_connected = False
         login = Login.model_validate_json((folder / LOGIN).read_bytes())
         self._address = f"{login.host}:{login.port}"
@@ -80,7 +82,7 @@ class Node(ABC):
 
     def beat(self) -> None:
         if self.connection.is_up:
-            self.reconnected = False
+            self.beats_owed = max(self.beats_owed - 1, 0)
             self.report(HEARTBEAT)
         else:
             log.warning("cannot reach the broker; still trying", address=self._address)
@@ -99,7 +101,7 @@ class Node(ABC):
                 messages = []
             if isinstance(packet, Connected):
                 log.info("connected")
-                self.reconnected, self._has_connected = self._has_connected, True
+                self.beats_owed, self._has_connected = _BEATS_AFTER_RECONNECTING * self._has_connected, True
                 self.report("ready")
                 self.delivery.probe()
             elif not is_message:

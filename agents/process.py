@@ -103,6 +103,6 @@ async def _beat(running: deque[Node]) -> None:
         await asyncio.sleep(running[0].briefing.heartbeat)
         turn = math.ceil(len(running) / _BEATS_PER_ROUND)
         for place, node in enumerate(running):
-            if place < turn or node.reconnected:
+            if place < turn or node.beats_owed:
                 node.beat()
         running.rotate(-turn)
