@@ -1,5 +1,6 @@
 """What agents and the model node say to each other, and what the model node records."""
 
+from functools import cache
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -81,6 +82,11 @@ class ModelFailed(Exception):
     """The model gave no usable reply. The model node has recorded why."""
 
 
+@cache
+def _schema_of(reply: type[BaseModel]) -> dict[str, Any]:
+    return reply.model_json_schema()
+
+
 async def consult(
     talk: Conversation,
     model: str,
@@ -92,7 +98,7 @@ async def consult(
 ) -> T:
     """Ask the model node `model` for a `reply`. A narrower `schema` may replace the type's own."""
     messages = [Chat(role="system", content=system), Chat(role="user", content=user)]
-    prompt = Prompt(messages=messages, reply_schema=schema or reply.model_json_schema(), lasting=lasting)
+    prompt = Prompt(messages=messages, reply_schema=schema or _schema_of(reply), lasting=lasting)
     try:
         completion = await talk.request(model, prompt, Completion)
         if completion.error is not None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -27,8 +28,13 @@ def without_reasoning(text: str) -> str:
 
 
 def schema_problem(schema: dict[str, Any]) -> str | None:
+    return _schema_problem(json.dumps(schema))
+
+
+@lru_cache(maxsize=256)  # checking is a quarter of the model node's work on a call, and schemas repeat
+def _schema_problem(schema: str) -> str | None:
     try:
-        Draft202012Validator.check_schema(schema)
+        Draft202012Validator.check_schema(json.loads(schema))
     except SchemaError as error:
         return f"reply_schema is not a JSON schema: {error.message}"
     return None
