@@ -112,6 +112,7 @@ def test_a_model_that_talks_nonsense_gives_recorded_failures_and_no_answer(askin
     assert summary.items[0]["setbacks"] == summary.usage["total"]["failed"]
 
 
+@pytest.mark.slow
 def test_waiting_out_a_rate_limit_does_not_count_against_a_deadline(asking, server):
     server.script = [error(429, "slow down", **{"Retry-After": "7"})]
     ended = asking([("Ann", "Bob", "The code is 1.")], ("Ann", "What is the code?"), deadline=8)

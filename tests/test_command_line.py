@@ -130,6 +130,7 @@ def test_a_held_run_serves_invited_clients_and_survives_their_garbage(launch, br
         invite(held.run, "late")
 
 
+@pytest.mark.slow
 def test_a_guests_conversation_never_meets_an_item_of_the_same_name(launch):
     held = launch("run", "--hold").reach("holding")
     items, login = held.run.summary.items, invite(held.run, "guest", ["maya"])

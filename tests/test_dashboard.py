@@ -89,6 +89,7 @@ def ask(page, person, text):
     page.press("#wording", "Enter")
 
 
+@pytest.mark.slow
 def test_a_live_run_moves_pauses_and_takes_questions(launch, broker, page):
     launched = launch("run", "--hold", "--pace", "0.03", "--set", "report=false", "--broker", broker)
     with served(launched.run) as address:
@@ -212,6 +213,7 @@ def test_a_finished_run_is_replayed_from_any_moment(ended, address, page):
     expect(page.locator("#study .answer")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_sums_close_on_a_target_that_a_player_cannot_see(tmp_path, page):
     games = run("guessing", {"report": False, "teams": 2, "games": 2}, out=tmp_path / "games")
     item = next(item for item in games.summary.items if (item["team"], item["game"]) == (2, 2))
@@ -286,6 +288,7 @@ def test_a_port_in_use_is_bad_input(ended):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_run_web_serves_the_dashboard_for_as_long_as_its_launcher_lives(launch, ending):
     launched = launch("run", "--web", "--hold", "--set", "report=false")
     launched.reach("holding")

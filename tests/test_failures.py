@@ -42,6 +42,7 @@ def test_a_node_that_cannot_start_is_named_and_the_run_ends(launch):
     assert "no such table" in ran.output
 
 
+@pytest.mark.slow
 def test_a_node_that_falls_silent_is_named_and_the_run_does_not_hang(launch):
     ran = launch("run", *seat("diego-agent", "Hangs"), "--set", "silence=4", "--set", "max_restarts=0")
     assert (ran.wait(), scores(ran.run)["cake"]) == (1, 1)

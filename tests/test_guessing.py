@@ -157,6 +157,7 @@ def test_misshapen_messages_and_notes_from_a_seat_harm_neither_the_run_nor_its_e
     assert (ran.wait(), ran.run.summary.items[0]["guesses"][0][0], len(export(ran.run))) == (0, 1, 6)
 
 
+@pytest.mark.slow
 def test_a_judge_that_the_server_failed_is_named_and_asked_again(play, server):
     server.script = [reader] * 3 + [lambda body: error(500, "oops") if "response_format" in body else "OK"] * 12
     ended = play(**server.settings(), games=1, max_attempts=1, judge_model="fake")
@@ -201,6 +202,7 @@ def test_a_model_that_fails_is_counted_and_stand_ins_alone_win_no_game(play, ser
     assert (summary.details["fallbacks"], summary.metrics["failed_model_replies"]) == ({"passed": 3}, 1)
 
 
+@pytest.mark.slow
 def test_a_judge_codes_the_reasons_and_a_users_labels_give_kappa(play, server, tmp_path):
     def wordy(body):
         reply = reader(body)

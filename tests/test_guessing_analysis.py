@@ -117,6 +117,7 @@ def test_random_players_show_patterns_with_no_strategy():
     assert analysis.patterns[UNDER_REACTION].observed == analysis.patterns[AFTER_FLIP].observed == "yes"
 
 
+@pytest.mark.slow
 def test_random_players_differ_from_the_null_only_by_chance():
     design = Design((0, 4), 8)
     studies = [random_study(seed, 6, 4, design=design, targets=(4, 8), silent=0.1 * (seed % 2)) for seed in range(40)]

@@ -95,6 +95,7 @@ def test_the_javascript_player_takes_a_seat(tmp_path):
     assert [item["guesses"][0][0] for item in summary.items] == [10, 10, 10]
 
 
+@pytest.mark.slow
 def test_the_bare_paho_agent_answers_and_the_mosquitto_clients_ask(launch, broker):
     needs("mosquitto_pub", "jq")
     held = launch("run", "--hold", "--broker", broker, "--set=report=false").reach("holding")

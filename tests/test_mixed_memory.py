@@ -44,6 +44,7 @@ def test_meaning_finds_what_keywords_miss_from_each_persons_own_lines_and_is_kep
     assert (asking(history="preload").summary.items, server.requests) == (ended.summary.items, [])
 
 
+@pytest.mark.slow
 def test_a_model_summarises_once_and_its_second_query_uses_both_memories(asking, server, monkeypatch, tmp_path):
     def searching(body):
         reply = reader(body)
@@ -72,6 +73,7 @@ def test_a_model_summarises_once_and_its_second_query_uses_both_memories(asking,
     )
 
 
+@pytest.mark.slow
 def test_an_outage_stops_the_run_and_refused_texts_are_recorded(asking, server):
     server.default = lambda body: error(401, "no such key")
     stopped = asking()

@@ -95,6 +95,7 @@ def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full
     )
 
 
+@pytest.mark.slow
 def test_leaving_is_a_recorded_dropout_and_nobody_waits_for_that_seat_again(launch, browser):
     settings = ["targets=[21, 39]", "max_attempts=3", "lobby.grace=4", "report=false"]
     ran = launch("run", "guessing", *WITH_TWO_AGENTS, *(f"--set={setting}" for setting in settings))

@@ -64,6 +64,7 @@ def test_the_pooled_assistant_gets_no_private_line(settings, tmp_path):
     assert not holding(run("ask", settings | {"privacy": True, "strategy": "pooled"}, out=tmp_path / "run"), "zebra")
 
 
+@pytest.mark.slow
 def test_an_outsider_cannot_get_a_private_line_through_a_participant(settings, launch):
     options = [
         f"--set={key}={value}"
@@ -91,6 +92,7 @@ def test_without_privacy_the_audit_says_which_line_went_where(settings, tmp_path
     assert (ended.folder / "figures/disclosure.svg").exists()
 
 
+@pytest.mark.slow
 def test_anonymised_nodes_meet_no_real_name_and_find_the_same_rows(tmp_path):
     notes = {"notes": {"Tom": "Priya keeps the spare key."}}
     real, hidden = (

@@ -54,6 +54,7 @@ def test_resume_carries_on_and_mends_torn_lines_and_time_spent_down_is_not_count
     assert_same(first.run, calm)
 
 
+@pytest.mark.slow
 def test_a_stuck_node_and_a_stuck_broker_are_restarted(launch, calm):
     ran = launch("run", "guessing", *FLAGS, "--pace", "0.1", "--set", "silence=3")
     ran.until_traced("guess")
@@ -74,6 +75,7 @@ def test_an_idle_node_survives_more_kills_than_it_would_crashes(launch):
     assert held.wait() == 0
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_so_that_it_can_be_resumed(tmp_path, calm):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (16_000, 16_000))
@@ -133,6 +135,7 @@ def test_a_model_outage_stops_the_run_and_a_resume_finishes_it_without_a_fallbac
     assert (summary.status, summary.metrics["fallbacks"], summary.metrics["failed_model_replies"]) == ("finished", 0, 0)
 
 
+@pytest.mark.slow
 def test_the_cache_reruns_a_model_run_exactly_offline_and_with_no_key(server, tmp_path, monkeypatch):
     numbers = iter(range(10**6))
     server.default = lambda body: (

@@ -118,6 +118,7 @@ grid = {policy = ["adaptive", "random"]}
 """
 
 
+@pytest.mark.slow
 def test_a_sweep_that_is_run_again_finishes_what_is_missing_and_says_what_it_skipped(tmp_path, launch):
     (file := tmp_path / "grid.toml").write_text(SWEEP)
     first = launch("sweep", file, "--out", out := tmp_path / "out", "--jobs", "1")

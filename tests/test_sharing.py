@@ -14,6 +14,7 @@ TROUBLEMAKERS = Path(__file__).with_name("troublemakers.py")
 SMALL = {"teams": 2, "games": 2, "max_attempts": 4, "report": False}
 
 
+@pytest.mark.slow
 def test_a_shared_process_that_is_killed_or_stuck_changes_no_item(launch, tmp_path):
     flags = [f"--set={key}={json.dumps(value)}" for key, value in (SMALL | {"silence": 3}).items()]
     ran = launch("run", "guessing", *flags, "--nodes-per-process", 4, "--pace", 0.1)
