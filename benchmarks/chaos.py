@@ -64,11 +64,17 @@ def write_scenario(study: str, folder: Path, url: str, size: int) -> Path:
 
 def disturb(study: str, broker: str, folder: Path, *, seed: int, kills: int, size: int, launchers: bool) -> Outcome:
     """Each kind of process is killed in turn, in a shuffled order, after a random number of further messages."""
-    rng, killed = random.Random(seed), Counter[str]()
+    rng, killed, killing = random.Random(seed), Counter[str](), True
     model = collaborator if study == "collaboration" else reader
+
+    def is_held():
+        """The last fifth of the calls wait for the last kill, so that a fast run cannot end before it."""
+        return killing and len(server.requests) > 1.8 * calls
 
     async def unhurried(body):
         await asyncio.sleep(0.02)  # so that kills catch calls in flight
+        while is_held():
+            await asyncio.sleep(0.02)
         return model(body)
 
     with FakeModel() as server:
@@ -88,7 +94,7 @@ def disturb(study: str, broker: str, folder: Path, *, seed: int, kills: int, siz
                 def victims(kind=kind, mark=mark, launched=launched):
                     if launched.process.poll() is not None:
                         return [None]
-                    if not trace.exists() or trace.stat().st_size < mark:
+                    if not (is_held() or (trace.exists() and trace.stat().st_size >= mark)):
                         return []
                     info = launched.run.info
                     own = {"broker": [info.broker.pid], "launcher": [launched.process.pid]}
@@ -104,6 +110,7 @@ def disturb(study: str, broker: str, folder: Path, *, seed: int, kills: int, siz
                     launched.close()
                     launched = Launched(["resume", folder / "wild"], folder / "wild")
                 time.sleep(rng.random() * 0.3)  # often too short for a recovery, so that failures overlap
+            killing = False
             assert launched.wait() == 0, launched.output[-3000:]
         finally:
             launched.close()

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -180,7 +181,7 @@ def test_a_person_chats_rates_and_edits_through_a_stale_edit_and_a_killed_lobby(
     page.fill("#editor", page.input_value("#editor") + "\nWe are 9 people.")
     page.click("#save")
     expect(page.locator("#version")).to_have_text("version 4")
-    assert "For 9 people" in page.input_value("#editor")
+    expect(page.locator("#editor")).to_have_value(re.compile("For 9 people"))
     page.click("#finish")
     expect(page.locator("#title")).to_contain_text("Task 2")
     page.on("dialog", lambda dialog: dialog.accept())

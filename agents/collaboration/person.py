@@ -34,6 +34,7 @@ async def show(talk: Conversation, view: View, own: HumanBriefing, lobby: str) -
         private=[fact.text for fact in own.facts[talk.id]],
         lines=[line for event in view.events if (line := _line(event))],
         text=view.draft,
+        saved=next((e.text for e in reversed(view.events) if (e.by, e.action) == ("human", "edit")), None),
         version=view.version,
         editable=own.persona == "edits",
         status="This task is over." if view.end else working,

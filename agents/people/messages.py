@@ -47,6 +47,8 @@ class Desk(Body):
     """What only this person knows."""
     lines: list[Line] = []
     text: str = ""
+    saved: str | None = None
+    """The person's last edit that stood. A page may miss that version, and must not take it for unsaved work."""
     version: int = 0
     editable: bool = False
     status: str = ""

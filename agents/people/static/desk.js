@@ -46,7 +46,7 @@ export function deskOf(act) {
     if (!next) return;
     const isNew = next.id !== desk?.id;
     [desk, over] = [next, ended || next.closed];
-    if (isNew || [base.text, desk.text].includes($("editor").value)) load();
+    if (isNew || [base.text, desk.text, desk.saved].includes($("editor").value)) load();
     $("title").textContent = `Task ${desk.number}: ${desk.title}`;
     $("advice").textContent = desk.advice;
     $("doing").textContent = desk.status;
