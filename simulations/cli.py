@@ -204,14 +204,14 @@ def sweep(
     models: Annotated[list[str] | None, Option("--model", metavar="NAME", help="Repeat it to compare models.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/ and the file's name.")] = None,
     jobs: Annotated[int | None, Option(min=1, help="How many runs at a time.")] = None,
-    broker: Broker = None,
+    broker: Annotated[str, Option(metavar="auto|embedded|mosquitto", help="As for run.")] = "auto",
 ) -> None:
     """Run a grid of settings and seeds. Running it again finishes what is missing."""
     from .loading import parse_overrides
     from .sweeping import sweep
 
     settings = parse_overrides(overrides or ())
-    swept = sweep(file, settings, models=models or (), out=out, jobs=jobs, broker=broker or "auto", show=True)
+    swept = sweep(file, settings, models=models or (), out=out, jobs=jobs, broker=broker, show=True)
     raise typer.Exit(0 if swept.finished else 1)
 
 
