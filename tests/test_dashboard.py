@@ -186,6 +186,7 @@ def test_viewing_as_a_node_shows_only_what_it_could_know(ended, address, page):
     page.fill("#search", "")
     page.select_option("#viewer", "tom-agent")
     page.click("[data-topic='in/tom-agent'] .level")
+    expect_listed(page, [message for message in talk(ended) if message.to == "tom-agent"])
     page.locator(".message", has_text="request").last.click()
     expect(page.locator("#detail")).to_contain_text("hidden from tom-agent")
     expect(page.locator(".chain li")).to_have_count(1)
@@ -203,6 +204,7 @@ def test_a_finished_run_is_replayed_from_any_moment(ended, address, page):
     expect(page.locator("#network")).to_have_attribute("aria-label", "16 nodes: 16 starting")
     expect(page.locator("#study")).to_contain_text("No question yet.")
     page.fill("#slider", str(kinds.index("plan") + 1))
+    expect(page.locator(".message", has_text="→ log")).to_have_count(1)
     page.locator(".message", has_text="→ log").click()  # the panel then shows this plan's question, not the latest
     expect(page.locator("#study .slot .chip").first).to_have_text("open")
     expect(page.locator("#study .answer")).to_have_count(0)
