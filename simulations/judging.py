@@ -71,7 +71,8 @@ async def _judge(
                 return recalled
             if scenario.offline:
                 raise Fatal(f"the cache has no verdict on {name}, and offline is set")
-            ledger.remember(key, (outcome := await caller.complete(prompt)).model_dump_json())
+            outcome = await caller.complete(prompt)
+            ledger.remember(key, outcome.model_dump_json(), outcome.attempts)
             return outcome
 
         async def work() -> None:

@@ -236,3 +236,12 @@ async def test_a_budget_in_calls_tokens_or_money_stops_further_requests(server, 
         for _ in range(9):
             await model.complete(prompt())
     assert len(server.requests) == ledger.spent().calls == calls
+
+
+async def test_a_paid_request_counts_as_unfinished_until_the_outcome_of_its_call_is_stored(server, tmp_path):
+    ledger, endpoint = Ledger(tmp_path / "ledger"), Endpoint(model="fake")
+    script = [error(429, "slow down", **{"Retry-After": "0"}), error(500, "oops"), "seven", GOOD]
+    outcome = await outcome_of(server, *script, meter=lambda attempt: ledger.charge(endpoint, Budget(), attempt))
+    assert (ledger.spent().calls, ledger.spent().unfinished) == (3, 3)
+    ledger.remember("key", outcome.model_dump_json(), outcome.attempts)
+    assert (ledger.spent().calls, ledger.spent().unfinished) == (3, 0)

@@ -38,6 +38,20 @@ def test_random_kills_change_no_item_and_repeat_no_message_or_journalled_call(st
     assert 0 <= outcome.repeated <= outcome.in_flight
 
 
+def test_every_request_of_a_call_that_a_kill_cuts_short_is_counted(launch, server, tmp_path):
+    def kill_the_caller(body):
+        os.kill(until(lambda: ran.run.info.nodes["model-fake"].pid), signal.SIGKILL)
+        return reader(body)
+
+    server.script = ["no JSON", kill_the_caller]
+    chats = write_chats(tmp_path / "chats.csv", [("Ann", "Bob", "The code is 7.")])
+    settings = ["model=fake", "models.fake.model=fake", f"models.fake.base_url={server.url}", "report=false"]
+    ran = launch("ask", chats, "--as", "Ann", "What is the code?", *(f"--set={setting}" for setting in settings))
+    assert (ran.wait(), ran.run.summary.items[0]["answer"]) == (0, "7")
+    usage = ran.run.summary.usage
+    assert usage["models"]["model-fake"]["spent"]["unfinished"] == len(server.requests) - usage["total"]["prompts"] == 2
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_resume_carries_on_and_mends_torn_lines_and_time_spent_down_is_not_counted(launch, calm, how):
     first = launch("run", "guessing", *FLAGS, "--pace", "0.15", "--set", "deadline=4")

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class Spent(BaseModel):
     calls: int = 0
     """Requests that the server may have run the model for."""
     unfinished: int = 0
-    """Of those, the ones in flight now or when the node was killed."""
+    """Of those, the ones whose call has no stored outcome: it is under way, or was cut short and is made again."""
     uncounted: int = 0
     """Replies that came without token counts."""
     prompt_tokens: int = 0
@@ -76,8 +76,12 @@ class Ledger:
         row = self._db.execute("SELECT outcome FROM replies WHERE key = ?", [key]).fetchone()
         return row and row[0]
 
-    def remember(self, key: str, outcome: str) -> None:
-        self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, outcome])
+    def remember(self, key: str, outcome: str, attempts: Iterable[Attempt]) -> None:
+        """Store a call's outcome and count its requests as finished. A kill cannot come between the two."""
+        with self._db:
+            self._db.execute("BEGIN")
+            self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, outcome])
+            self._db.execute("UPDATE spent SET unfinished = unfinished - ?", [sum(a.billed for a in attempts)])
 
     def copy_replies(self, other: Path) -> None:
         with closing(sqlite3.connect(f"{other.resolve().as_uri()}?mode=ro", uri=True)) as source:
@@ -96,10 +100,11 @@ class Ledger:
         try:
             yield
         except Exception:
-            self._db.execute("UPDATE spent SET unfinished = unfinished - 1, calls = calls - ?", [not attempt.billed])
+            if not attempt.billed:
+                self._db.execute("UPDATE spent SET calls = calls - 1, unfinished = unfinished - 1")
             raise
         self._db.execute(
-            "UPDATE spent SET unfinished = unfinished - 1, uncounted = uncounted + ?,"
+            "UPDATE spent SET uncounted = uncounted + ?,"
             " prompt_tokens = prompt_tokens + ?, completion_tokens = completion_tokens + ?",
             [attempt.prompt_tokens is None, attempt.prompt_tokens or 0, attempt.completion_tokens or 0],
         )

@@ -50,7 +50,7 @@ class Model(Agent):
                 raise Fatal(f"the cache has no reply for {request.envelope.conversation}, and offline is set")
             if not self._halt:
                 outcome = await (self._complete(request) if isinstance(request, Prompt) else self._embed(request))
-                self._ledger.remember(key, outcome.model_dump_json())
+                self._ledger.remember(key, outcome.model_dump_json(), outcome.attempts)
                 return outcome
         except (Fatal, OverBudget) as reason:
             self._halt = self._halt or str(reason)
