@@ -14,6 +14,7 @@ from .reasoning import Reasoning
 from .recollection import Recollection
 from .rules import Rules
 from .schedule.policy import Scheduling
+from .setbacks import attempt
 
 
 class Assistant(Agent):
@@ -74,7 +75,7 @@ class Assistant(Agent):
         reach = Reach(path=[question.envelope.sender], depth=0, budget=self._own.protocol.max_people - 1)
         partner = talk.neighbours.get(question.partner or "")
         if question.partner and partner and partner.role == "assistant" and reach.budget:
-            await inquiry.attempt("partner", self._work_with(talk, inquiry, question.partner, reach))
+            await attempt(talk, "partner", self._work_with(talk, inquiry, question.partner, reach))
         else:
             await inquiry.recurse(reach)
             if inquiry.policy is not self.policy and not any(slot.facts for slot in inquiry.plan.slots):

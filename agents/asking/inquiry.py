@@ -1,7 +1,6 @@
 """One assistant's work on one plan: search, recurse, ask the human, reach consensus and answer."""
 
-from collections.abc import Awaitable, Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
 
 from ..conversation import Conversation
 from .budget import share_out
@@ -14,8 +13,6 @@ from .plan import Fact, Plan, Quote, Slot, evidence
 from .policy import FAN_OUT, Candidate, Policy
 from .recollection import Recollection
 from .setbacks import attempt
-
-T = TypeVar("T")
 
 _MOST_SEARCH_ROUNDS = 3
 _LONGEST_REPLY = 4000
@@ -37,7 +34,7 @@ class Inquiry:
     async def draw_up(self, prefix: str) -> None:
         """Add the slots that this assistant thinks the question needs."""
         if self._own.protocol.infonav:
-            self.plan.extend(await self.attempt("plan", self.policy.needs(self._talk, self.plan)) or [], prefix)
+            self.plan.extend(await attempt(self._talk, "plan", self.policy.needs(self._talk, self.plan)) or [], prefix)
         if not self.plan.slots:
             self.plan.extend([self.plan.question], prefix)
         self._note()
@@ -49,22 +46,15 @@ class Inquiry:
             if not fresh:
                 return
             self._searched.update((slot.id, slot.need) for slot in fresh)
-            await self._look_up({slot.id: self.policy.query(slot) for slot in fresh})
+            await self._look_up({slot.id: self.policy.query(slot) for slot in fresh}, self._memory, self._talk.me)
             if self.plan.open_slots:
-                better = await self.attempt("search", self.policy.requery(self._talk, self.plan, self._found))
-                await self._look_up(better or {})
+                better = await attempt(self._talk, "search", self.policy.requery(self._talk, self.plan, self._found))
+                await self._look_up(better or {}, self._memory, self._talk.me)
 
     async def search_last(self, memory: Recollection) -> None:
         """Turn to another memory. Nothing may be sent to another assistant after this, as the plan may now show it."""
-        quotes: dict[str, list[Quote]] = {}
-        for slot in self.plan.slots:
-            found = await memory.search(self._talk, query := self.policy.query(slot))
-            slot.counts[f"{self._talk.me} alone"] = found.counts
-            # A person's lines are read as one whole, since any may correct another.
-            earlier = self._found[slot.id].quotes if query.person and found.quotes and slot.id in self._found else []
-            quotes[slot.id] = self._held([*earlier, *found.quotes])
-        if any(quotes.values()):
-            await self._update(quotes)
+        queries = {slot.id: self.policy.query(slot) for slot in self.plan.slots}
+        await self._look_up(queries, memory, f"{self._talk.me} alone")
 
     def to_share(self) -> list[Slot]:
         """The slots as they may leave this assistant."""
@@ -126,30 +116,26 @@ class Inquiry:
         for slot in self.plan.slots:
             slot.facts = [fact for fact in await self._consensus(slot) if fact.sources]
         supported = any(slot.facts for slot in self.plan.slots)
-        text = await self.attempt("answer", self.policy.conclude(self._talk, self.plan)) if supported else None
+        text = await attempt(self._talk, "answer", self.policy.conclude(self._talk, self.plan)) if supported else None
         facts = [fact for slot in self.plan.slots for fact in slot.facts]
         rows, limits = evidence(self.plan.slots), sorted(self.limits)
         return Answer(text=text, evidence=rows, facts=facts, basis=self.policy.basis, limits=limits)
 
-    async def attempt(self, step: str, work: Awaitable[T]) -> T | None:
-        return await attempt(self._talk, step, work)
-
-    async def _look_up(self, queries: Mapping[str, Query]) -> None:
+    async def _look_up(self, queries: Mapping[str, Query], memory: Recollection, counted_as: str) -> None:
         quotes: dict[str, list[Quote]] = {}
         for slot in self.plan.slots:
-            if slot.id in queries:
-                self._found[slot.id] = found = await self._memory.search(self._talk, queries[slot.id])
-                slot.counts[self._talk.me] = found.counts
-                quotes[slot.id] = self._held(found.quotes)
+            if query := queries.get(slot.id):
+                found, last = await memory.search(self._talk, query), self._found.get(slot.id)
+                self._found[slot.id], slot.counts[counted_as] = found, found.counts
+                # A person's lines are read as one whole, since any may correct another.
+                read = [*last.quotes, *found.quotes] if last and query.person and found.quotes else found.quotes
+                quotes[slot.id] = [quote.model_copy(update={"path": [self._talk.me]}) for quote in read]
         if any(quotes.values()):
             await self._update(quotes)
 
-    def _held(self, quotes: list[Quote]) -> list[Quote]:
-        return [quote.model_copy(update={"path": [self._talk.me]}) for quote in quotes]
-
     async def _update(self, quotes: Mapping[str, list[Quote]]) -> None:
         needs = [slot.need for slot in self.plan.slots]
-        await self.attempt("update", self.policy.update(self._talk, self.plan, quotes))
+        await attempt(self._talk, "update", self.policy.update(self._talk, self.plan, quotes))
         if not self._own.protocol.infonav:  # with no plan, nothing is added or reworded
             del self.plan.slots[len(needs) :]
             for slot, need in zip(self.plan.slots, needs, strict=True):
@@ -184,11 +170,11 @@ class Inquiry:
         if self._own.protocol.routing == "random":
             nodes = sorted(candidate.node for candidate in candidates)
             return dict.fromkeys(self._talk.random.sample(nodes, min(FAN_OUT, len(nodes))), 1)
-        return await self.attempt("route", self.policy.route(self._talk, self.plan, candidates))
+        return await attempt(self._talk, "route", self.policy.route(self._talk, self.plan, candidates))
 
     async def _request(self, friend: str, slots: list[Slot], onward: Reach, budget: int) -> list[Slot]:
         request = Request(slots=[slot.bare() for slot in slots], reach=onward.model_copy(update={"budget": budget}))
-        findings = await self.attempt("recurse", self._talk.request(friend, request, Findings))
+        findings = await attempt(self._talk, "recurse", self._talk.request(friend, request, Findings))
         self.spent += 1 + (min(findings.spent, budget) if findings else budget)
         for node, depth in findings.asked.items() if findings else ():
             self.asked[node] = min(depth, self.asked.get(node, depth))
@@ -204,7 +190,8 @@ class Inquiry:
             with self._talk.aside() as side:
                 for slot in slots:
                     await side.send(node, Question(text=slot.need), last=slot is slots[-1])
-                    answers.append(await self.attempt("question", side.expect(Answer, sender=node, timeout=timeout)))
+                    reply = side.expect(Answer, sender=node, timeout=timeout)
+                    answers.append(await attempt(self._talk, "question", reply))
                     if answers[-1] is None:
                         break
             return answers
@@ -222,7 +209,7 @@ class Inquiry:
             return slot.facts
         comparison = None
         if sum(bool(fact.sources) for fact in slot.facts) > 1:
-            comparison = await self.attempt("consensus", self.policy.compare(self._talk, slot))
+            comparison = await attempt(self._talk, "consensus", self.policy.compare(self._talk, slot))
         verdicts = list(zip(slot.facts, line_up(slot.facts, comparison or Comparison()), strict=True))
         self._talk.log(Consensus(slot=slot.id, verdicts=[(fact.value, verdict) for fact, verdict in verdicts]))
         return [fact for fact, verdict in verdicts if verdict in KEPT]
