@@ -18,9 +18,9 @@ def said(second, user, text, **more):
 
 FILES = {
     "users.json": [
-        {"id": "U1", "name": "ann", "profile": {"real_name": "Ann Lee"}},
-        {"id": "U2", "name": "bob", "real_name": "Bob Ödé"},
-        {"id": "U3", "name": "cy"},
+        {"id": "U1", "name": "ann", "profile": {"real_name": "Ann Lee", "display_name": "Al"}},
+        {"id": "U2", "name": "bob", "real_name": "Bob Ödé", "profile": {"display_name": "Bobby"}},
+        {"id": "U3", "name": "cy", "profile": {"real_name": "cy", "display_name": "al"}},
         {"id": "U4", "name": "ann2", "profile": {"real_name": "Ann Lee"}, "deleted": True},
         {"id": "B1", "name": "robot", "is_bot": True},
     ],
@@ -59,6 +59,15 @@ def test_an_export_reads_the_same_zipped_unpacked_and_written_out(folder, tmp_pa
         "ask", {"chats": zipped, "questions": [{"asker": "cy", "question": "?"}]}, out=tmp_path / "out"
     )
     assert read_chats(written) == chats
+
+
+def test_a_person_is_known_by_any_handle_that_is_theirs_alone(folder):
+    chats = read_export(folder, 2**20)
+    people = [chats.person(name, "--as") for name in ("ann", "@ann2", "@Bob", "bobby")]
+    assert people == ["Ann Lee (ann)", "Ann Lee (ann2)", "Bob Ödé", "Bob Ödé"]
+    for name in ("@al", "robot"):
+        with pytest.raises(InputError, match="nobody called"):
+            chats.person(name, "--as")
 
 
 def test_a_reply_in_a_channel_is_found_by_its_question(folder, tmp_path):

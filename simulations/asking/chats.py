@@ -3,9 +3,9 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -52,6 +52,8 @@ class Chats:
 
     rows: tuple[Row, ...]
     people: tuple[str, ...]
+    handles: Mapping[str, str] = field(default_factory=dict[str, str], compare=False)
+    """Other names that people go by. Where one is also somebody's display name, that comes first."""
 
     @classmethod
     def of(cls, rows: Iterable[Row]) -> "Chats":
@@ -70,7 +72,7 @@ class Chats:
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
-        return {_key(person): person for person in self.people}
+        return {_key(name): person for name, person in [*self.handles.items(), *((p, p) for p in self.people)]}
 
 
 class _Entry(NamedTuple):
@@ -145,7 +147,7 @@ def _from_json(line: int, value: dict[str, Any], where: str) -> _Entry:
         raise InputError(f"{where}: the {missing[0].name} is missing. Add one of: {', '.join(missing[0].headings)}.")
     fields = {name: value[keys[at]] for name, at in locate_columns(keys, COLUMNS, where).items()}
     receiver = fields.pop("receiver")
-    cells = {name: _cell(field, name, where) for name, field in fields.items()}
+    cells = {name: _cell(cell, name, where) for name, cell in fields.items()}
     if isinstance(receiver, list):
         return _entry(line, cells, [_cell(name, "receiver", where) for name in cast(list[object], receiver)])
     return _entry(line, cells, _cell(receiver, "receiver", where))

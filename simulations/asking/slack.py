@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -125,7 +126,9 @@ def read_export(path: Path, max_bytes: int) -> Chats:
         )
         text, sender = _plain(message.said, labels), names[message.user or ""]
         rows.append(Row(number, number, sender, tuple(receivers), text, time, private, room))
-    return Chats.of(rows)
+    chats = Chats.of(rows)
+    present = {*chats.people}
+    return replace(chats, handles=_handles([user for user in users.values() if names.get(user.id) in present], names))
 
 
 def _files(path: Path, max_bytes: int) -> dict[str, bytes]:
@@ -169,6 +172,15 @@ def _names(users: list[_User]) -> dict[str, str]:
     }
     having = Counter(name.casefold() for name in names.values())
     return {u.id: names[u.id] + f" ({u.name or u.id})" * (having[names[u.id].casefold()] > 1) for u in users}
+
+
+def _handles(users: list[_User], names: dict[str, str]) -> dict[str, str]:
+    """With and without the @: each user name, and each name that Slack shows for one person only."""
+    shown = [(user.profile.display_name, user) for user in users if user.profile.display_name]
+    having = Counter(handle.casefold() for handle, _ in shown)
+    handles = [(handle, user) for handle, user in shown if having[handle.casefold()] == 1]
+    handles += [(user.name, user) for user in users if user.name]
+    return {sign + handle.casefold(): names[user.id] for handle, user in handles for sign in ("", "@")}
 
 
 def _heard(messages: list[_Message], members: list[str]) -> Iterator[tuple[_Message, list[str]]]:
