@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from sociobus.simulations import generate
 from sociobus.simulations.asking.chats import Row, read_chats
 from sociobus.simulations.asking.data import read_questions
 from sociobus.simulations.asking.questions import Item
@@ -151,6 +152,14 @@ def test_any_name_is_a_person_whatever_its_spelling(save):
 )
 def test_a_receiver_cell_may_list_people(save, cell, receivers):
     assert read_chats(save(f'{HEADER}Eve,"{cell}",hi\n"Smith, Ann",Eve,ok')).rows[0].receivers == receivers
+
+
+@pytest.mark.parametrize(("receiver", "written"), [("Bo", "chats.csv"), ("Smith, Bo", "chats.jsonl")])
+def test_written_chats_read_back_the_same(save, tmp_path, receiver, written):
+    path = save(json.dumps({"from": "Ann", "to": [receiver], "text": "hi", "private": True}))
+    settings = {"chats": path, "questions": [{"asker": "Ann", "question": "Who?"}]}
+    generate("ask", settings, out=tmp_path / "set")
+    assert read_chats(tmp_path / "set" / written) == read_chats(path)
 
 
 def test_a_keyboard_does_not_split_a_person_in_two(save):

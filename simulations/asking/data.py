@@ -11,7 +11,7 @@ from ...broker.storage import replace
 from ..exporting import cell
 from ..files import MAX_BYTES
 from .anonymising import Pseudonyms
-from .chats import Chats, read_chats
+from .chats import Chats, Row, read_chats
 from .questions import Item, read_entries, to_items
 from .sets.friendsqa import is_friendsqa, two_fact_questions
 from .sets.needle import needle_worlds
@@ -84,15 +84,10 @@ def write_data(data: Data, folder: Path) -> list[Path]:
         for row in data.chats.rows
     ]
     columns = [column for column in rows[0] if any(row[column] is not None for row in rows)]
-    cells = [[row.sender, *row.receivers, row.text, row.time, row.room] for row in data.chats.rows]
-    if all(len(row) == 5 and all(cell(text) == text for text in row) for row in cells):
-        writer = csv.writer(text := io.StringIO())
-        writer.writerows(
-            [
-                columns,
-                *([(row | {"receiver": its[1]})[c] for c in columns] for row, its in zip(rows, cells, strict=True)),
-            ]
-        )
+    if all(map(_suits_csv, data.chats.rows)):
+        writer = csv.DictWriter(text := io.StringIO(), columns, extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(row | {"receiver": its.receivers[0]} for row, its in zip(rows, data.chats.rows, strict=True))
         replace(chats := folder / "chats.csv", text.getvalue())
     else:
         lines = (json.dumps({column: row[column] for column in columns}, ensure_ascii=False) + "\n" for row in rows)
@@ -100,3 +95,9 @@ def write_data(data: Data, folder: Path) -> list[Path]:
     questions = folder / "questions.jsonl"
     replace(questions, "".join(item.model_dump_json(exclude_defaults=True) + "\n" for item in data.items))
     return [chats, questions]
+
+
+def _suits_csv(row: Row) -> bool:
+    """It has one receiver, whose name would not be read as a list, and no cell that would be taken for a formula."""
+    texts = (row.sender, *row.receivers, row.text, row.time, row.room)
+    return {*",;|"}.isdisjoint(";".join(row.receivers)) and all(cell(text) == text for text in texts)
