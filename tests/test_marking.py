@@ -59,6 +59,10 @@ def test_the_best_fixed_list_of_names_is_near_that_of_brute_force_and_never_abov
     assert 0.9 * best <= best_fixed("names", keys) <= best + 1e-9
 
 
+def test_none_can_be_the_best_fixed_answer_about_periods():
+    assert best_fixed("periods", [["none"], ["none"], ["none"], ["10:00-11:00"]]) == 0.75
+
+
 @pytest.mark.parametrize(
     ("scoring", "answer", "right", "expected"),
     [
@@ -67,6 +71,7 @@ def test_the_best_fixed_list_of_names_is_near_that_of_brute_force_and_never_abov
         ("text", "the pot", "teapot", 0),
         ("text", "(Nothing found on: the teapot)", "teapot", 0),
         ("text", None, "teapot", 0),
+        ("text", "It is not Paris", "Paris", 1),  # a limit that the docs state
         ("integer", "Three: the two at 14:00 clash.", "3", 1),
         ("integer", "The 2 hours at 14:00 clash, so 3.", "3", 1),
         ("integer", "3.5", "3", 0),

@@ -61,7 +61,8 @@ def best_fixed(scoring: Scoring, keys: Sequence[Sequence[str]]) -> float:
         elements[tuple(at for at, truth in enumerate(truths) if truth >> bit & 1)] |= 1 << bit
     ranked = [elements[right_for] for right_for in sorted(elements, key=len, reverse=True)]
     tried = {*truths, *accumulate(ranked)}
-    return max(sum(overlap(guess, truth) for truth in truths) for guess in tried) / len(keys)
+    # Equal sets are wholly right even when empty, as "none" is for periods.
+    return max(sum(guess == truth or overlap(guess, truth) for truth in truths) for guess in tried) / len(keys)
 
 
 def _terms(text: str) -> frozenset[str]:
