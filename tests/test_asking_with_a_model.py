@@ -59,14 +59,12 @@ def test_a_cycle_ends(asking):
 
 
 def test_two_assistants_ask_each_other_at_once(asking, server):
-    routing = []
+    both = asyncio.Barrier(2)
 
     async def both_at_once(body):
         reply = reader(body)
         if "ask" in reply or reply.get("findings"):
-            routing.append(body)
-            while len(routing) % 2:
-                await asyncio.sleep(0.01)
+            await both.wait()
         return reply
 
     server.default = both_at_once
