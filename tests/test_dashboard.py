@@ -5,7 +5,6 @@ import http.client
 import json
 import os
 import re
-import shutil
 import signal
 import socket
 import subprocess
@@ -14,9 +13,8 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from conftest import missing
 from live import Client, is_alive, until
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from sociobus.broker.backends import TABLE
 from sociobus.simulations import InputError, Run, invite, run, watch
@@ -60,18 +58,14 @@ def address(ended):
 
 
 @pytest.fixture
-def page():
+def page(browser):
     """A page that fails its test if it raises an error, breaks its policy or asks another host for anything."""
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        missing("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        browser, problems, hosts = playwright.chromium.launch(executable_path=chromium), [], set()
-        opened = browser.new_page(viewport={"width": 1440, "height": 900})
-        opened.on("pageerror", lambda error: problems.append(error))
-        opened.on("console", lambda said: "Content Security" in said.text and problems.append(said.text))
-        opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-        yield opened
-        browser.close()
+    opened, problems, hosts = browser.new_page(viewport={"width": 1440, "height": 900}), [], set()
+    opened.on("pageerror", lambda error: problems.append(error))
+    opened.on("console", lambda said: "Content Security" in said.text and problems.append(said.text))
+    opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    yield opened
+    browser.close()
     assert (problems, hosts) == ([], {"127.0.0.1"})
 
 
@@ -83,6 +77,37 @@ def expect_listed(page, messages):
     expect(page.locator("#matches")).to_have_text(f"{len(messages):,}")
 
 
+def expect_caught_up(page, watched, text=""):
+    """A live trace may still grow, so it is read again each time."""
+    until(lambda: page.inner_text("#matches") == f"{sum(text in str(m.body) for m in talk(watched)):,}")
+
+
+def slide(page, position):
+    until(lambda: int(page.get_attribute("#slider", "max")) >= max(position, 1))
+    page.fill("#slider", str(position))
+
+
+def look_out_for(page, selector):
+    """For what shows only for a moment. Returns a function that waits until it has."""
+    lookout = page.evaluate_handle(
+        """(selector) => {
+            const lookout = { seen: false };
+            new MutationObserver(() => (lookout.seen ||= document.querySelector(selector) !== null))
+                .observe(document.body, { subtree: true, childList: true, attributes: true });
+            return lookout;
+        }""",
+        selector,
+    )
+    return lambda: until(lambda: lookout.evaluate("(lookout) => lookout.seen"))
+
+
+def ports_reached(watched):
+    """By the dashboard of this run."""
+    words = {"sociobus.simulations.dashboard", str(watched.folder)}
+    [dashboard] = [found for found in psutil.process_iter(["cmdline"]) if words <= set(found.info["cmdline"] or ())]
+    return {connection.raddr.port for connection in dashboard.net_connections() if connection.raddr}
+
+
 def ask(page, person, text):
     page.select_option("#person", person)
     page.fill("#wording", text)
@@ -92,20 +117,25 @@ def ask(page, person, text):
 @pytest.mark.slow
 def test_a_live_run_moves_pauses_and_takes_questions(launch, broker, page):
     launched = launch("run", "--hold", "--pace", "0.03", "--set", "report=false", "--broker", broker)
+    launched.until(lambda: launched.run.status)
+    # With a clock that stands still, the page goes by the server's, so a rate does not fade before a slow frame.
+    page.add_init_script("Date.now = () => 0")
     with served(launched.run) as address:
         page.goto(address)
         expect(page.locator("#status")).to_have_text("holding")
-        expect_listed(page, before := talk(launched.run))
+        expect_caught_up(page, launched.run)
+        before = talk(launched.run)
         expect(page.locator("#graph")).to_have_attribute("data-flights", "0")
+        has_moved = look_out_for(page, "#graph:not([data-flights='0'])")
+        has_had_a_rate = look_out_for(page, "[data-topic=in] .rate:not(:empty)")
         ask(page, "maya", "Which code opens the boathouse padlock?")
-        page.wait_for_selector("#graph:not([data-flights='0'])")
-        expect(page.locator("[data-topic=in] .rate")).not_to_be_empty()
+        assert has_moved() and has_had_a_rate()
         expect(page.locator("#reply")).to_contain_text("4719")
         expect(page.locator("#study .lead")).to_have_text("Which code opens the boathouse padlock?")
         expect(page.locator("#study .answer")).to_contain_text("4719")
         expect(page.locator("#legend")).to_contain_text("observer 1")
-        expect_listed(page, paused := talk(launched.run))
-        assert len(paused) > len(before)
+        expect_caught_up(page, launched.run)
+        assert len(talk(launched.run)) > len(before)
 
         page.click("#play")
         launched.until(lambda: launched.run.info.nodes["lena"].pid)
@@ -115,10 +145,12 @@ def test_a_live_run_moves_pauses_and_takes_questions(launch, broker, page):
         page.click("#latest")
         expect(page.locator("#position")).to_have_text(re.compile(r" (\S+) of \1$"))
         lost = next(number for number, message in enumerate(launched.run.trace(), 1) if message.kind == "lost")
-        page.fill("#slider", str(lost))
+        slide(page, lost)
         expect(page.locator("#legend")).to_contain_text("down 1")
         ask(page, "lena", "When is choir rehearsal?")
         expect(page.locator("#reply")).to_contain_text("Wednesday")
+        expect(page.locator("#legend")).to_contain_text("observer 1")
+        assert launched.run.info.broker.port not in ports_reached(launched.run)  # or the broker's end would reset it
 
         launched.process.send_signal(signal.SIGINT)
         expect(page.locator("#status")).to_have_text("finished")
@@ -127,10 +159,11 @@ def test_a_live_run_moves_pauses_and_takes_questions(launch, broker, page):
 
 
 def test_what_a_guest_sends_is_only_ever_text(launch, page):
-    launched = launch("run", "--hold", "--set", "report=false")
+    launched = launch("run", "--hold", "--set", "report=false").reach("holding")
     with served(launched.run) as address:
         page.goto(address)
-        login = invite(launched.reach("holding").run, "constructor", ["maya-agent"])
+        expect(page.locator("#status")).to_have_text("holding")
+        login = invite(launched.run, "constructor", ["maya-agent"])
         with Client(login, login["inbox"]) as guest:
             for kind in ("<b>kind", "request", "plan", "__proto__"):
                 odd = {"kind": kind, "body": {"slots": 7}, "conversation": "<i>", "id": "loop", "cause": "loop"}
@@ -141,7 +174,7 @@ def test_what_a_guest_sends_is_only_ever_text(launch, page):
         expect(page.locator("#study .lead")).to_have_text(NASTY)
         expect(page.locator("#study .answer")).to_be_visible()
         page.fill("#search", "<script>")
-        expect_listed(page, [message for message in talk(launched.run) if "<script>" in str(message.body)])
+        expect_caught_up(page, launched.run, "<script>")
         page.locator("#feed").evaluate("feed => feed.scrollTo(0, 0)")
         page.locator(".message", has_text="constructor → maya-agent").click()
         expect(page.locator("#detail pre")).to_contain_text(json.dumps(NASTY))
@@ -160,7 +193,7 @@ def test_the_feed_is_searched_to_the_bodies_and_a_message_opens_with_its_causes(
     expect_listed(page, found := [message for message in messages if "ferryman" in str(message.body).lower()])
     assert "tell" in {message.kind for message in found}  # whose line in the feed has none of its text
     deepest = next(message for message in found if message.kind == "findings")
-    page.fill("#slider", str(list(ended.trace()).index(deepest) + 1))
+    slide(page, list(ended.trace()).index(deepest) + 1)
     expect_listed(page, found[: found.index(deepest) + 1])
     page.locator(".message").last.click()
     by_id, chain = {message.id: message for message in messages}, [deepest]
@@ -197,13 +230,15 @@ def test_viewing_as_a_node_shows_only_what_it_could_know(ended, address, page):
 
 def test_a_finished_run_is_replayed_from_any_moment(ended, address, page):
     page.goto(address)
+    expect(page.locator("#status")).to_have_text("finished")
     expect(page.locator("#play")).to_have_text("Replay")
     expect(page.locator("#question")).to_be_hidden()
     kinds = [message.kind for message in ended.trace()]
-    page.fill("#slider", "0")
+    slide(page, 0)
+    expect_listed(page, [])
     expect(page.locator("#network")).to_have_attribute("aria-label", "16 nodes: 16 starting")
     expect(page.locator("#study")).to_contain_text("No question yet.")
-    page.fill("#slider", str(kinds.index("plan") + 1))
+    slide(page, kinds.index("plan") + 1)
     expect(page.locator(".message", has_text="→ log")).to_have_count(1)
     page.locator(".message", has_text="→ log").click()  # the panel then shows this plan's question, not the latest
     expect(page.locator("#study .slot .chip").first).to_have_text("open")

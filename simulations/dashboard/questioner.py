@@ -1,15 +1,13 @@
 """Asking as a person: the dashboard's only use of the broker."""
 
 import asyncio
-import contextlib
 import secrets
-from collections.abc import Iterable
 
 from ...broker import Limits, Login, Malformed, Message
 from ...broker.connection import Connected, Connection, Refused
 from ...broker.topics import Topics
 from ..errors import InputError, hint
-from ..folder import RunInfo
+from ..folder import BrokerInfo, RunInfo
 from ..invitations import invite
 from .observing import Observed
 
@@ -29,9 +27,10 @@ class Questioner:
     def __init__(self, observed: Observed) -> None:
         self._observed, self._topics = observed, Topics(observed.id)
         self._one_at_a_time = asyncio.Lock()
-        self._node, self._knows = "", set[str]()
-        self._connection: Connection | None = None
-        self._session = contextlib.AsyncExitStack()
+        self._node, self._knows = "", list[str]()
+        self._login: Login | None = None
+        self._broker: BrokerInfo | None = None
+        """The one that the login is for. A resumed run has another."""
 
     async def ask(self, human: str, text: str) -> dict[str, str]:
         """Returns the node and the conversation to which the reply will come."""
@@ -45,33 +44,26 @@ class Questioner:
             message = Message(kind="question", body={"text": text}, conversation=name, id=name)
             payload = message.encode(Limits.model_validate(info.scenario))
             async with self._one_at_a_time, asyncio.timeout(_PATIENCE):
-                connection = self._connection
-                if not (connection and connection.is_up and human in self._knows):
-                    connection = await self._join(known)
-                connection.publish(self._topics.edge(human, self._node), payload, qos=1)
+                if not (self._login and human in self._knows and info.broker == self._broker):
+                    self._login = await self._invite(known, info.broker)
+                await _send(self._login, self._topics.edge(human, self._node), payload)
         except (Malformed, Refused, OSError) as error:
             raise InputError(f"The question was not sent: {str(error) or 'the run did not respond'}.") from None
         return {"node": self._node, "conversation": name}
 
-    async def close(self) -> None:
-        self._connection = None
-        await self._session.aclose()
-
-    async def _join(self, knows: Iterable[str]) -> Connection:
-        await self.close()
-        self._node, self._knows = f"dashboard-{secrets.token_hex(2)}", set(knows)
-        given = await asyncio.to_thread(invite, self._observed.run, self._node, knows, observer=True)
-        login = Login.model_validate(given | {"run": self._observed.id})
-        # Only its own inbox: the page reads replies from the trace, and the broker should not copy everything here.
-        connection = await self._session.enter_async_context(Connection(login, [self._topics.edge(self._node, "+")]))
-        while not isinstance(await anext(connection), Connected):
-            pass
-        self._session.callback(asyncio.create_task(_stay(connection)).cancel)
-        self._connection = connection
-        return connection
+    async def _invite(self, knows: list[str], broker: BrokerInfo) -> Login:
+        node = f"dashboard-{secrets.token_hex(2)}"
+        given = await asyncio.to_thread(invite, self._observed.run, node, knows, observer=True)
+        self._node, self._knows, self._broker = node, knows, broker
+        return Login.model_validate(given | {"run": self._observed.id})
 
 
-async def _stay(connection: Connection) -> None:
-    with contextlib.suppress(Refused):  # the next question gets a new login
-        async for _ in connection:
+async def _send(login: Login, topic: str, payload: bytes) -> None:
+    """Returns once the broker has passed it on. The page reads the reply from the trace.
+
+    No connection is kept, since it would knock on the broker's port from the moment that the run ends.
+    """
+    async with Connection(login, [topic]) as connection:
+        connection.publish(topic, payload, qos=1)
+        while isinstance(await anext(connection), Connected):
             pass

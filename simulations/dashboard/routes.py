@@ -61,9 +61,8 @@ class Dashboard:
             self._caught_up = self._catalogue.read(_LINES_PER_STEP)
         await asyncio.sleep(_STEP if self._caught_up else 0)
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self._closing = True
-        await self._questioner.close()
 
     async def _static(self, request: web.Request) -> web.Response:
         return _file(_FILES.get(request.match_info.get("name", "index.html")))

@@ -47,5 +47,5 @@ async def _serve(
         while not interrupts():
             await dashboard.step()
     finally:
-        await dashboard.close()
+        dashboard.close()
         await runner.cleanup()
