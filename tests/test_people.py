@@ -1,5 +1,6 @@
 """Real people in seats: real browsers, and a terminal."""
 
+import asyncio
 import csv
 import os
 import re
@@ -9,10 +10,12 @@ import urllib.error
 import urllib.request
 
 import pytest
+from aiohttp import test_utils
 from live import COMMAND, write_chats
 from playwright.sync_api import expect
 
 from sociobus.agents.people.messages import Ask, Chair, LobbyBriefing, LobbySettings
+from sociobus.agents.people.pages import Pages
 from sociobus.agents.people.room import Room, Sitter
 from sociobus.broker.backends import free_port
 from sociobus.simulations import InputError, export, run, seat_links
@@ -40,16 +43,24 @@ def reply(page, question, text):
     page.press("#text", "Enter")
 
 
+def kill_the_lobby(launched, page):
+    """Returns once the page has missed it and found it again."""
+    launched.process.send_signal(signal.SIGSTOP)  # or the lobby might be back before anybody has looked
+    os.kill(launched.run.info.nodes["lobby"].pid, signal.SIGKILL)
+    expect(page.locator("#status")).to_contain_text("cannot be reached")
+    launched.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#status")).to_have_text("")
+
+
 def test_a_person_wins_a_game_with_two_agents_through_a_reload_and_a_killed_lobby(launch, browser):
-    ran = launch("run", "guessing", *WITH_TWO_AGENTS, "--set=targets=[35]", f"--set=lobby.instructions=Hi {NASTY}")
+    settings = ["--set=targets=[35]", f"--set=lobby.instructions=Hi {NASTY}"]
+    ran = launch("run", "guessing", *WITH_TWO_AGENTS, *settings, "--hold")
     page = arrive(browser, links_of(ran)["t1-p1"])
     reply(page, "Attempt 1", 99)
     expect(page.locator("#error")).to_have_text("Give a whole number from 0 to 20.")
     reply(page, "Attempt 1", 10)
     expect(page.locator("li.open")).to_contain_text("Attempt 2")
-    os.kill(ran.run.info.nodes["lobby"].pid, signal.SIGKILL)
-    expect(page.locator("#status")).to_contain_text("cannot be reached")
-    expect(page.locator("#status")).to_have_text("")
+    kill_the_lobby(ran, page)
     page.reload()
     expect(page.locator("ol")).to_contain_text(
         "you chose 10, player 2 chose 10, player 3 chose 10. The sum was too low."
@@ -57,6 +68,8 @@ def test_a_person_wins_a_game_with_two_agents_through_a_reload_and_a_killed_lobb
     assert (page.inner_text("#instructions"), page.locator("img").count()) == (f"Hi {NASTY}", 0)
     reply(page, "Attempt 2", 12)
     expect(page.locator("ol")).to_contain_text("Your team won this game.")
+    ran.reach("holding").process.terminate()
+    expect(page.locator("#status")).to_have_text("The session is over. Thank you.")
     assert (ran.wait(), ran.run.summary.items[0]["guesses"]) == (0, [[10, 10, 10], [12, 12, 11]])
     (responses,) = [path for path in export(ran.run) if path.name == "responses.csv"]
     rows = list(csv.DictReader(responses.read_text().splitlines()))
@@ -70,7 +83,7 @@ def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full
     port = free_port()
     settings = ["policy=person", "teams=4", "targets=[30]", "sees=none", "report=false", "lobby.consent=I consent."]
     where = ["--listen", f"127.0.0.1:{port}", "--public-url", f"http://localhost:{port}"]
-    ran = launch("run", "guessing", *(f"--set={setting}" for setting in settings), *where)
+    ran = launch("run", "guessing", *(f"--set={setting}" for setting in settings), *where, "--hold")
     shared = links_of(ran)["*"]
     assert shared.startswith(f"http://localhost:{port}/") and shared in ran.output
     for team in range(1, 5):
@@ -89,6 +102,7 @@ def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full
             for path in ("", "guess/", "guess/state", f"{shared.split('/')[-2]}/../run.json"):
                 with pytest.raises(urllib.error.HTTPError, match="404"):
                     urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}")
+    ran.reach("holding").process.terminate()
     assert (ran.wait(), [item["guesses"] for item in ran.run.summary.items]) == (
         0,
         [[[n, 14, 16 - n]] for n in (1, 2, 3, 4)],
@@ -97,7 +111,7 @@ def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full
 
 @pytest.mark.slow
 def test_leaving_is_a_recorded_dropout_and_nobody_waits_for_that_seat_again(launch, browser):
-    settings = ["targets=[21, 39]", "max_attempts=3", "lobby.grace=4", "report=false"]
+    settings = ["targets=[21, 39]", "max_attempts=3", "lobby.grace=8", "report=false"]
     ran = launch("run", "guessing", *WITH_TWO_AGENTS, *(f"--set={setting}" for setting in settings))
     page = arrive(browser, links_of(ran)["t1-p1"])
     reply(page, "Attempt 1", 20)
@@ -145,3 +159,16 @@ def test_a_chair_that_is_left_before_the_start_goes_to_someone_else_and_a_slow_r
     for now in (12, 18):
         room.tick(lobby, now)
     assert (room.hand_out(now=18), asked.response.status) == (None, "deadline")
+
+
+async def test_the_lobby_stays_until_a_slow_page_has_heard_the_end():
+    chairs = {node: Chair(group="team", label=node, token=node) for node in ("slow", "left", "absent")}
+    lobby = LobbyBriefing(settings=LobbySettings(), host="", port=0, token="shared", chairs=chairs)
+    sitters = {node: Sitter(token=node, arrived=node != "absent", left=node == "left") for node in chairs}
+    pages = Pages(lobby, Room(sitters=sitters), lambda: None)
+    async with test_utils.TestClient(test_utils.TestServer(pages.app)) as client:
+        ending = asyncio.create_task(pages.end())
+        for token in ("shared", "slow"):
+            assert not ending.done()
+            assert (await (await client.get(f"/{token}/state")).json())["ended"]
+        await asyncio.wait_for(ending, 5)

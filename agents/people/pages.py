@@ -16,6 +16,7 @@ from .messages import LobbyBriefing, Move
 from .room import Room
 
 _STATIC = Path(__file__).with_name("static")
+_STEP, _FAREWELL = 0.03, 10.0
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Referrer-Policy": "no-referrer",  # the address is the secret
@@ -45,7 +46,9 @@ class Pages:
 
     def __init__(self, lobby: LobbyBriefing, room: Room, settle: Callable[[], None]) -> None:
         self._lobby, self._room, self._settle = lobby, room, settle
-        self.ended = False
+        self._ended = False
+        self._told: set[str | None] = set()
+        """The seats whose page has been sent the end."""
         self.app = web.Application(client_max_size=2**17)
         self.app.add_routes(
             [
@@ -54,6 +57,13 @@ class Pages:
                 web.get(r"/{token}/{file:(seat\.js|desk\.js|seat\.css)?}", self._file),
             ]
         )
+
+    async def end(self) -> None:
+        """Returns once every person's page has heard how the last game went. A closed page never asks."""
+        self._ended, give_up = True, time.monotonic() + _FAREWELL
+        present = {node for node, sitter in self._room.sitters.items() if sitter.arrived and not sitter.left}
+        while present - self._told and time.monotonic() < give_up:
+            await asyncio.sleep(_STEP)
 
     def _node(self, request: web.Request) -> str | None:
         """None for the shared link."""
@@ -74,14 +84,16 @@ class Pages:
         give_up = time.monotonic() + min(settings.grace / 3, 15)
         view: dict[str, Any] = {}
         while not view or (view["tag"] == request.query.get("have") and time.monotonic() < give_up):
-            await asyncio.sleep(0.03 if view else 0)
-            if version != self._room.version or self.ended:
+            await asyncio.sleep(_STEP if view else 0)
+            if version != self._room.version or self._ended:
                 node, version = self._node(request), self._room.version
                 view = self._room.view(self._lobby, node) if node else {"stage": "consent", "label": "", "postings": []}
-                view |= {"instructions": settings.instructions, "consent": settings.consent, "ended": self.ended}
+                view |= {"instructions": settings.instructions, "consent": settings.consent, "ended": self._ended}
                 view["tag"] = hashlib.sha256(json.dumps(view).encode()).hexdigest()[:16]
         if (node := self._node(request)) and self._room.sitters[node].arrived:
             self._room.sitters[node].seen = time.time()
+        if view["ended"]:
+            self._told.add(node)
         return web.json_response(view, headers=_HEADERS)
 
     async def _act(self, request: web.Request) -> web.Response:

@@ -36,8 +36,7 @@ class Lobby(Agent):
                 self._settle()
                 await asyncio.sleep(_TICK)
         finally:
-            pages.ended = True
-            await asyncio.sleep(0.4)  # so that every page hears how the last game went
+            await pages.end()
             await runner.cleanup()
 
     async def converse(self, talk: Conversation) -> None:
