@@ -5,10 +5,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
+import time
+from types import SimpleNamespace
 
 import pytest
-from live import Client, until
+from live import Client
 
 from sociobus.simulations import InputError, Run, invite, run, watch
 from sociobus.simulations.dashboard import observing
@@ -60,7 +61,8 @@ def test_a_filter_that_cannot_match_is_refused(ended, bad):
 
 def test_a_live_run_is_followed_to_its_end_and_its_text_cannot_drive_the_terminal(launch):
     launched = launch("run", "--hold", "--set", "report=false")
-    following = watcher(launched.run, "in/+/eve")  # before there is a run.json
+    launched.until(lambda: launched.run.status)
+    following = watcher(launched.run, "in/+/eve")
     launched.reach("holding")
     login = invite(launched.run, "eve", ["maya-agent"])
     with Client(login) as eve:
@@ -89,11 +91,11 @@ def test_a_run_of_an_unknown_study_whose_launcher_was_killed_is_printed_and_left
 
 def test_it_waits_a_moment_for_a_run_to_appear(copy, capsys, monkeypatch):
     hidden = (copy.folder / "run.json").rename(copy.folder / "hidden")
-    waiting = threading.Thread(target=watch, args=(copy,))
-    waiting.start()
-    hidden.rename(copy.folder / "run.json")
-    until(lambda: not waiting.is_alive())
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: hidden.rename(copy.folder / "run.json"))
+    monkeypatch.setattr(observing, "time", clock)
+    watch(copy)
     assert "maya" in capsys.readouterr().out
+    monkeypatch.setattr(observing, "time", time)
     monkeypatch.setattr(observing, "_PATIENCE", 0.1)
     with pytest.raises(InputError, match="not a run's folder"):
         watch(copy.folder / "nowhere")
