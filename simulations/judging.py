@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import aclosing, closing
 from functools import partial
 from typing import Any
 
@@ -88,5 +88,6 @@ async def _judge(
                 verdict = Verdict(id=name, value=outcome.completion.value, endpoint=endpoint, call=outcome.note(JUDGE))
                 file.append([verdict.model_dump_json().encode()])
 
-        await asyncio.gather(*(work() for _ in range(endpoint.concurrency)))
+        async with aclosing(caller):
+            await asyncio.gather(*(work() for _ in range(endpoint.concurrency)))
     return stops[0] if stops else None

@@ -58,6 +58,9 @@ class Caller:
         self._renamed: _Renamed = {}
         self._takes_schemas = False
 
+    async def aclose(self) -> None:
+        await self._server.close()
+
     async def complete(self, prompt: Prompt, invited: bool = False) -> Outcome:
         """Raises `Fatal` when the run cannot go on. Every other failure is in the outcome.
 

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +29,10 @@ class Model(Agent):
         self._shelf = Shelf(endpoint.base_url, *endpoint.behaviour)
         self._in_flight = 0
         self._halt: str | None = None
+
+    async def serve(self) -> None:
+        async with aclosing(self._caller):
+            await asyncio.Event().wait()
 
     async def converse(self, talk: Conversation) -> None:
         async for request in talk.receive(Prompt, Embed):

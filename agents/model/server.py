@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import aiohttp
 import openai
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
@@ -101,8 +102,15 @@ class Server:
         self._endpoint, self._key = endpoint, key
         # The SDK will not start without a key. Its retries and its time-out, which is per read, are replaced by ours.
         self._client = openai.AsyncOpenAI(
-            base_url=endpoint.base_url, api_key=key or "none", max_retries=0, timeout=None
+            base_url=endpoint.base_url,
+            api_key=key or "none",
+            max_retries=0,
+            timeout=None,
+            http_client=openai.DefaultAioHttpClient(),  # a third less work a request than its default
         )
+
+    async def close(self) -> None:
+        await self._client.close()
 
     async def request(self, messages: list[Chat], parameters: dict[str, Any]) -> Reply:
         chats = [message.model_dump() for message in messages]
@@ -138,8 +146,9 @@ class Server:
             raise Fault(f"no whole reply within timeout = {self._endpoint.timeout:g} s") from None
         except openai.APIStatusError as error:
             raise self._fault(error, parameters) from None
-        except openai.APIConnectionError as error:
-            raise Unavailable(self._hide_key(f"cannot reach {self._client.base_url}: {error.__cause__}")) from None
+        except (openai.APIConnectionError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            cause = error.__cause__ or error
+            raise Unavailable(self._hide_key(f"cannot reach {self._client.base_url}: {cause}")) from None
 
     def _fault(self, error: openai.APIStatusError, parameters: dict[str, Any]) -> Fault:
         status, body = error.status_code, error.response.text
