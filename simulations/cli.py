@@ -4,7 +4,7 @@ import json
 import sys
 import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -53,8 +53,17 @@ def _exit(ended: "Run") -> None:
     raise typer.Exit(0 if ended.status == "finished" else 1)
 
 
+def _options(context: typer.Context) -> dict[str, Any]:
+    """The command's arguments, whose names are those of its function."""
+    from .loading import parse_overrides
+
+    given = {name: value for name, value in context.params.items() if value is not None}
+    return {"settings": parse_overrides(given.pop("overrides", ())), "show": True, **given}
+
+
 @app.command()
 def run(
+    context: typer.Context,
     scenario: Annotated[str, Argument(help="A TOML file or a bundled name.")] = DEFAULT,
     overrides: Set = None,
     seed: Seed = None,
@@ -71,31 +80,13 @@ def run(
 ) -> None:
     """Run a scenario."""
     from .commands import run
-    from .loading import parse_overrides
 
-    settings, broker = parse_overrides(overrides or ()), broker or "auto"
-    _exit(
-        run(
-            scenario,
-            settings,
-            seed=seed,
-            model=model,
-            out=out,
-            broker=broker,
-            nodes_per_process=nodes_per_process,
-            runner=runner,
-            pace=pace,
-            hold=hold,
-            web=web,
-            listen=listen,
-            public_url=public_url,
-            show=True,
-        )
-    )
+    _exit(run(**_options(context)))
 
 
 @app.command()
 def ask(
+    context: typer.Context,
     chats: Annotated[Path, Argument(help="A chat file (CSV, TSV or JSON Lines) or a Slack export.")],
     question: str,
     asker: Annotated[str, Option("--as", metavar="NAME", help="The person who asks.")],
@@ -114,24 +105,8 @@ def ask(
 ) -> None:
     """Put one question to the network in a chat file."""
     from .commands import ask
-    from .loading import parse_overrides
 
-    options = {"seed": seed, "model": model, "out": out, "broker": broker or "auto", "pace": pace, "hold": hold}
-    _exit(
-        ask(
-            chats,
-            asker,
-            question,
-            parse_overrides(overrides or ()),
-            nodes_per_process=nodes_per_process,
-            runner=runner,
-            web=web,
-            listen=listen,
-            public_url=public_url,
-            show=True,
-            **options,
-        )
-    )
+    _exit(ask(**_options(context)))
 
 
 @app.command()
@@ -204,14 +179,14 @@ def sweep(
     models: Annotated[list[str] | None, Option("--model", metavar="NAME", help="Repeat it to compare models.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="By default runs/ and the file's name.")] = None,
     jobs: Annotated[int | None, Option(min=1, help="How many runs at a time.")] = None,
-    broker: Annotated[str, Option(metavar="auto|embedded|mosquitto", help="As for run.")] = "auto",
+    broker: Broker = None,
 ) -> None:
     """Run a grid of settings and seeds. Running it again finishes what is missing."""
     from .loading import parse_overrides
     from .sweeping import sweep
 
     settings = parse_overrides(overrides or ())
-    swept = sweep(file, settings, models=models or (), out=out, jobs=jobs, broker=broker, show=True)
+    swept = sweep(file, settings, models=models or (), out=out, jobs=jobs, broker=broker or "auto", show=True)
     raise typer.Exit(0 if swept.finished else 1)
 
 

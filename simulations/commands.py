@@ -81,7 +81,7 @@ def ask(chats: PathLike, asker: str, question: str, settings: Mapping[str, Any] 
 
 
 def resume(
-    folder: Run | PathLike,
+    folder: PathLike,
     settings: Mapping[str, Any] | None = None,
     *,
     broker: str | None = None,
@@ -89,7 +89,7 @@ def resume(
     show: bool = False,
 ) -> Run:
     """Carry on with a run that stopped early or whose launcher was killed. One that has ended is left as it is."""
-    stored = folder if isinstance(folder, Run) else Run(folder)
+    stored = Run(folder)
     if stored.status in ("finished", "failed"):
         if show:
             print(f"{stored.folder} has {stored.status}; there is nothing to resume.")

@@ -11,7 +11,6 @@ from typing import Any
 
 from ..agents.model.messages import ModelCall
 from ..broker.storage import replace
-from .errors import InputError
 from .folder import Run, Summary
 from .links import responses
 from .registry import study_named
@@ -39,17 +38,12 @@ def write_table(table: Table, folder: Path, redact: bool = False) -> Path:
     return path
 
 
-def export(
-    run: Run | str | os.PathLike[str], out: str | os.PathLike[str] | None = None, redact: bool = False
-) -> list[Path]:
+def export(run: str | os.PathLike[str], out: str | os.PathLike[str] | None = None, redact: bool = False) -> list[Path]:
     """Write one CSV file for each kind of row. `redact` leaves out every column with what people or models wrote."""
-    run = run if isinstance(run, Run) else Run(run)
-    study = study_named(run.info.scenario["study"])
-    if not (run.folder / "summary.json").exists():
-        raise InputError(f"{run.folder} has no results yet. Let it finish, or: sociobus resume {run.folder}")
+    run = Run(run)
+    study, summary = study_named(run.info.scenario["study"]), run.summary
     folder = Path(out) if out else run.folder / ("export-redacted" if redact else "export")
     folder.mkdir(parents=True, exist_ok=True)
-    summary = run.summary
     return [write_table(table, folder, redact) for table in [*study.tables(run, summary), *_tables(run, summary)]]
 
 

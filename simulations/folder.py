@@ -138,6 +138,9 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     @property
     def info(self) -> RunInfo:
         if not (self.folder / "run.json").is_file():
@@ -153,6 +156,9 @@ class Run:
 
     @property
     def summary(self) -> Summary:
+        if not (self.folder / "summary.json").exists():
+            advice = f"Let it finish, or: sociobus resume {self.folder}"
+            raise InputError(f"{self.folder} is {self.status} and has no results yet. {advice}")
         return self._read("summary.json", Summary)
 
     @cached_property

@@ -58,13 +58,9 @@ class _Reply(BaseModel):
     error: str | None = None
 
 
-def invite(
-    run: Run | str | os.PathLike[str], node: str, knows: Iterable[str] = (), observer: bool = False
-) -> dict[str, Any]:
+def invite(run: str | os.PathLike[str], node: str, knows: Iterable[str] = (), observer: bool = False) -> dict[str, Any]:
     """A login for a plain MQTT client, with an edge to each node in `knows`. It works by the time this returns."""
-    return request(
-        run if isinstance(run, Run) else Run(run), Invitation(node=node, knows=list(knows), observer=observer)
-    )
+    return request(Run(run), Invitation(node=node, knows=list(knows), observer=observer))
 
 
 def request(run: Run, invitation: Invitation) -> dict[str, Any]:

@@ -67,14 +67,11 @@ def write_comparison(conditions: Sequence[Condition], out: Path, tables: Sequenc
     return _write(out, "comparison.html", page, cluster=cluster, tables=tables, **values)
 
 
-def report(*runs: Run | str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
+def report(*runs: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Path:
     """Write one run's report, or a comparison of several with the first as the baseline. Returns the page's path."""
-    opened = [run if isinstance(run, Run) else Run(run) for run in runs]
+    opened = [Run(run) for run in runs]
     if not opened:
         raise InputError("Name at least one run to report on.")
-    for run in opened:
-        if run.info and not (run.folder / "summary.json").exists():
-            raise InputError(f"{run.folder} has no results yet. Let it finish, or: sociobus resume {run.folder}")
     page = Path(out) if out else None
     if len(opened) == 1:
         return write_report(

@@ -7,6 +7,8 @@ import os
 import platform
 import secrets
 import shutil
+import sqlite3
+from collections import deque
 from contextlib import closing
 from datetime import datetime
 from importlib.metadata import version
@@ -16,7 +18,7 @@ import psutil
 
 from ..agents import Briefing
 from ..agents.agent import BRIEFING
-from ..agents.model.ledger import LEDGER, Ledger
+from ..agents.model.ledger import LEDGER, Ledger, replies_in
 from ..broker import Limits
 from ..broker.backends import HOST, Kind, find_mosquitto, write_table
 from ..broker.delivery import ack_delay
@@ -40,10 +42,7 @@ _LOBBY_AGENT = "sociobus.agents.people.role:Lobby"
 _PACKAGES = ("sociobus", "aiomqtt", "paho-mqtt", "amqtt", "openai")
 
 
-def choose_broker(name: str) -> Kind:
-    """One that a run starts for itself."""
-    if _is_url(name):
-        raise InputError("--broker: this command starts its own broker, so it takes auto, embedded or mosquitto.")
+def _own_broker(name: str) -> Kind:
     if name == "auto":
         return "mosquitto" if find_mosquitto() else "embedded"
     if name == "mosquitto" and not find_mosquitto():
@@ -57,8 +56,8 @@ def choose_broker(name: str) -> Kind:
 
 def broker_named(name: str, port: int = 0) -> BrokerInfo:
     """What `--broker` names. A cluster is tried out, so that a mistake shows before anything is written."""
-    if not _is_url(name):
-        return BrokerInfo(kind=choose_broker(name), host=HOST, port=port)
+    if not any(mark in name for mark in ":@"):
+        return BrokerInfo(kind=_own_broker(name), host=HOST, port=port)
     try:
         cluster = Cluster.at(name)
         cluster = dataclasses.replace(cluster, password=cluster.password or os.environ.get(PASSWORD_VARIABLE))
@@ -69,10 +68,6 @@ def broker_named(name: str, port: int = 0) -> BrokerInfo:
         raise InputError(f"--broker: {error.strerror if isinstance(error, OSError) else error}.") from None
     host, port = cluster.addresses[0]
     return BrokerInfo(kind="rabbitmq", host=host, port=port, url=cluster.url, cluster=cluster)
-
-
-def _is_url(name: str) -> bool:
-    return any(mark in name for mark in ":@")
 
 
 def lay_out(scenario: Scenario) -> Cast:
@@ -95,8 +90,8 @@ def lay_out(scenario: Scenario) -> Cast:
         cast.seats[node] = Seat(MODEL_ROLE, _MODEL_AGENT, model_content(scenario, name))
     if scenario.judge_model:
         scenario.endpoint(scenario.judge_model)
-    if scenario.cache and not _ledgers(scenario.cache):
-        raise InputError(f"cache: {scenario.cache} is not the folder of a run that used a model.")
+    if scenario.cache:
+        _check_cache(scenario.cache)
     processes = math.ceil(len(cast.seats) / scenario.nodes_per_process)
     needed = processes * _BYTES_PER_PROCESS + (len(cast.seats) - processes) * _BYTES_PER_FURTHER_NODE
     if scenario.runner == "local" and needed > (
@@ -167,6 +162,16 @@ def stage(scenario: Scenario, out: Path | None, broker: Kind | BrokerInfo, pace:
 
 def _ledgers(cache: Path | None) -> list[Path]:
     return sorted([*cache.glob(f"nodes/*/{LEDGER}"), *cache.glob(f"{JUDGE}/{LEDGER}")]) if cache else []
+
+
+def _check_cache(cache: Path) -> None:
+    if not (ledgers := _ledgers(cache)):
+        raise InputError(f"cache: {cache} is not the folder of a run that used a model.")
+    for ledger in ledgers:
+        try:
+            deque(replies_in(ledger), 0)
+        except sqlite3.Error as error:
+            raise InputError(f"cache: {ledger} cannot be read: {error}.") from None
 
 
 def _claim(out: Path | None, name: str) -> Path:

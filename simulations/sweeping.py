@@ -13,19 +13,19 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from ..broker.backends import Kind
 from ..broker.topics import NodeIds
 from .commands import MAY_CHANGE, drive, interruptions, locked, reopen
 from .comparing import Condition
 from .errors import InputError
 from .exporting import write_table
 from .fingerprint import fingerprint
-from .folder import REPORT, Run
+from .folder import REPORT, BrokerInfo, Run
 from .loading import dotted, explain, load, read_toml, resolve
+from .placement import ray_nodes
 from .registry import BUNDLED, SWEEPS, study_named
 from .reporting import write_comparison
 from .scenario import Scenario, Settings
-from .staging import choose_broker, lay_out, stage
+from .staging import broker_named, lay_out, stage
 from .study import Table
 from .terminal import new_console, plain, print_table, progress_bar
 
@@ -85,7 +85,7 @@ def sweep(
 
     `file` may be a bundled sweep's name. `settings` override every run's, and `models` are one more axis of the grid.
     """
-    path, kind = SWEEPS.get(str(file)) or Path(file), choose_broker(broker)
+    path, chosen = SWEEPS.get(str(file)) or Path(file), broker_named(broker)
     try:
         plan = SweepFile.model_validate(read_toml(path))
     except ValidationError as error:
@@ -100,6 +100,8 @@ def sweep(
         # Bad input stops the sweep before its first run, not hours in.
         if lay_out(cell.scenario).chairs or any(seat.open for seat in cell.scenario.seats.values()):
             raise InputError(f"{path}: a sweep runs unattended, so it cannot have an open seat or a person's.")
+        if cell.scenario.runner == "ray":
+            ray_nodes(chosen)
     if (folder / "run.json").exists():
         raise InputError(f"{folder} holds a single run. Choose another --out for the sweep.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -108,7 +110,7 @@ def sweep(
     for cell in skipped:
         console.print(plain(f"Skipped {cell.condition}, seed {cell.scenario.seed}: already {cell.status}."))
     with locked(Run(folder)), interruptions() as interrupts, ThreadPoolExecutor(jobs or plan.jobs) as pool:
-        running = {pool.submit(_run, cell, kind, interrupts): cell for cell in waiting}
+        running = {pool.submit(_run, cell, broker, chosen, interrupts): cell for cell in waiting}
         with progress_bar(console) as bar:
             task = bar.add_task("runs", total=len(cells), completed=len(skipped))
             while running:
@@ -157,14 +159,14 @@ def _cells(plan: SweepFile, path: Path, folder: Path, settings: Mapping[str, Any
     return list(cells.values())
 
 
-def _run(cell: _Cell, broker: Kind, interrupts: Callable[[], int]) -> str | None:
+def _run(cell: _Cell, broker: str, chosen: BrokerInfo, interrupts: Callable[[], int]) -> str | None:
     """Returns how it ended, or None if it was not started."""
     if interrupts():
         return None
     try:
         if cell.status == "missing":
             shutil.rmtree(cell.run.folder, ignore_errors=True)  # killed while it was being written
-            stage(cell.scenario, cell.run.folder, broker, pace=0)
+            stage(cell.scenario, cell.run.folder, chosen, pace=0)
         with locked(cell.run):
             current = dotted(cell.scenario.model_dump(mode="json"))
             info, scenario = reopen(cell.run, {k: v for k, v in current.items() if MAY_CHANGE.fullmatch(k)}, broker)

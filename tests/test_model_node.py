@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import json
+import subprocess
+import sys
 
 import pytest
 from aiohttp import web
@@ -13,6 +15,7 @@ from sociobus.agents.model.ledger import Budget, Ledger, OverBudget, cache_key
 from sociobus.agents.model.messages import Chat, Endpoint, Prompt
 from sociobus.agents.model.server import Fatal
 from sociobus.broker.backends import free_port
+from sociobus.simulations import InputError, run
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 20}}, "required": ["n"]}
 GOOD = '{"n": 7}'
@@ -23,8 +26,19 @@ def prompt(*texts, schema=SCHEMA):
     return Prompt(messages=[Chat(role="user", content=text) for text in texts or ["Pick."]], reply_schema=schema)
 
 
+OPEN = []
+
+
+@pytest.fixture(autouse=True)
+async def closed_callers():
+    yield
+    while OPEN:
+        await OPEN.pop().aclose()
+
+
 def caller(server, key=None, waiting=print, meter=lambda attempt: contextlib.nullcontext(), **settings):
-    return Caller(Endpoint(**{"model": "fake", "base_url": server.url} | settings), key, waiting, meter)
+    OPEN.append(Caller(Endpoint(**{"model": "fake", "base_url": server.url} | settings), key, waiting, meter))
+    return OPEN[-1]
 
 
 async def outcome_of(server, *script, asked=None, **settings):
@@ -85,6 +99,38 @@ async def test_a_200_without_a_completion_is_a_failed_call_and_is_retried(server
     outcome = await outcome_of(server, fault, GOOD)
     assert outcome.completion.value == {"n": 7}
     assert [bool(attempt.problem) for attempt in outcome.attempts] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b"",
+        b"not HTTP\r\n\r\n",
+        b'HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"cho',
+        b"HTTP/1.1 500 Oops\r\nContent-Length: 99\r\n\r\nOo",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnonsense\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: 5\r\n\r\nplain",
+    ],
+)
+async def test_a_connection_that_breaks_is_tried_again(server, sent):
+    def breaks(body):
+        server.request.transport.write(sent)
+        server.request.transport.close()
+        return ""
+
+    outcome = await outcome_of(server, breaks, GOOD)
+    assert (outcome.completion.value, [bool(attempt.problem) for attempt in outcome.attempts]) == (
+        {"n": 7},
+        [True, False],
+    )
+
+
+async def test_requests_go_through_the_proxy_that_the_environment_names(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    outcome = await outcome_of(server, GOOD, base_url=f"http://127.0.0.1:{free_port()}/v1")
+    assert outcome.completion.value == {"n": 7}
 
 
 async def test_tokens_that_the_server_leaves_out_are_unknown(server):
@@ -245,3 +291,26 @@ async def test_a_paid_request_counts_as_unfinished_until_the_outcome_of_its_call
     assert (ledger.spent().calls, ledger.spent().unfinished) == (3, 3)
     ledger.remember("key", outcome.model_dump_json(), outcome.attempts)
     assert (ledger.spent().calls, ledger.spent().unfinished) == (3, 0)
+
+
+def test_the_replies_of_a_run_that_was_killed_in_a_write_can_be_copied(tmp_path):
+    Ledger(tmp_path / "killed").remember("key", "kept", [])
+    killed_in_a_write = """
+import os, sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+db.execute("PRAGMA cache_size = 1")
+db.executemany("INSERT INTO replies VALUES (?, ?)", [(n, "lost" * 999) for n in range(99)])
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", killed_in_a_write, tmp_path / "killed"], check=True)
+    assert (tmp_path / "killed-journal").exists()
+    (ledger := Ledger(tmp_path / "new")).copy_replies(tmp_path / "killed")
+    assert (ledger.recall("key"), ledger.recall("1")) == ("kept", None)
+
+
+def test_a_damaged_cache_is_named_before_anything_is_written(tmp_path):
+    (folder := tmp_path / "cache/nodes/model-fake").mkdir(parents=True)
+    (folder / "ledger.sqlite").write_text("This is not a database.")
+    with pytest.raises(InputError, match=r"cache: .*ledger\.sqlite cannot be read"):
+        run("guessing", {"cache": tmp_path / "cache"}, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -64,6 +64,12 @@ def cache_key(endpoint: Endpoint, seed: int, prompt: Body) -> str:
     return hashlib.sha256(to_json(parts)).hexdigest()
 
 
+def replies_in(path: Path) -> Iterator[tuple[str, str]]:
+    """Another run's. It is not opened read-only, which would fail on a write that a kill left to be undone."""
+    with closing(sqlite3.connect(path)) as source:
+        yield from source.execute("SELECT key, outcome FROM replies")
+
+
 class Ledger:
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(path, isolation_level=None)
@@ -84,10 +90,9 @@ class Ledger:
             self._db.execute("UPDATE spent SET unfinished = unfinished - ?", [sum(a.billed for a in attempts)])
 
     def copy_replies(self, other: Path) -> None:
-        with closing(sqlite3.connect(f"{other.resolve().as_uri()}?mode=ro", uri=True)) as source:
+        with self._db:
             self._db.execute("BEGIN")
-            self._db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", source.execute("SELECT * FROM replies"))
-            self._db.execute("COMMIT")
+            self._db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", replies_in(other))
 
     def spent(self) -> Spent:
         return Spent(**dict(zip(Spent.model_fields, self._db.execute("SELECT * FROM spent").fetchone(), strict=True)))

@@ -18,7 +18,7 @@ from test_joining import FERRYMAN
 
 from sociobus.broker.permissions import Permissions
 from sociobus.broker.rabbitmq import PASSWORD_VARIABLE, Cluster, ClusterError
-from sociobus.simulations import InputError, invite, run
+from sociobus.simulations import InputError, Run, invite, run
 
 GAMES = {"teams": 3, "games": 3, "max_attempts": 6, "report": False}
 FLAGS = [f"--set={key}={json.dumps(value)}" for key, value in GAMES.items()]
@@ -161,6 +161,17 @@ def test_a_run_stops_without_a_machine_s_journals_and_resumes_with_them(rays, la
     resumed = sociobus("resume", ran.run.folder, "--set", "nodes_per_process=12")
     assert resumed.returncode == 0, resumed.stderr
     assert_same(ran.run, local)
+
+
+@pytest.mark.slow
+def test_a_sweep_runs_on_both_clusters(rays, rabbits, local, tmp_path):
+    (plan := tmp_path / "plan.toml").write_text('scenario = "guessing"\nseeds = 2\nset.runner = "ray"')
+    swept = sociobus("sweep", plan, *FLAGS, "--broker", rabbits.url(), "--out", rays.hidden / "swept")
+    assert swept.returncode == 0, swept.stdout + swept.stderr
+    first = Run(next((rays.hidden / "swept").glob("*-seed0-*")))
+    assert (first.info.broker.kind, bool(first.info.nodes["t1-p1"].machine)) == ("rabbitmq", True)
+    assert_same(first, local)
+    assert_nothing_is_left(rabbits, first)
 
 
 def test_an_agent_s_own_file_is_sent_and_its_last_words_come_back(rays):
