@@ -65,7 +65,8 @@ class Roster:
         if all_ready and (self.phase or seats_taken):
             done = [m.status.done for node, m in self.members.items() if m.status and node != RECORDER]
             self.phase = max(self.phase, min(done, default=len(self._phases)) + 1)
-        if self.phase and (not all_ready or self.alerts("waiting")):
+        resuming = not self.phase and any(m.status and m.status.started for m in self.members.values())
+        if resuming or (self.phase and (not all_ready or self.alerts("waiting"))):
             self._paused_until = now + _RESUME_AFTER
         patience = _REPEAT_AFTER + _REPEAT_LATER_PER_NODE * len(self.members)
         for node, member in self.members.items():

@@ -12,7 +12,9 @@ from chaos import disturb
 from fake_model import error, reader
 from live import sent, sociobus, traced, until, write_chats
 
+from sociobus.broker.signals import Pause, Status
 from sociobus.simulations import InputError, ask, resume, run
+from sociobus.simulations.roster import Roster
 
 TROUBLEMAKERS = Path(__file__).with_name("troublemakers.py")
 SMALL = {"teams": 1, "games": 3, "max_attempts": 4, "report": False}
@@ -66,6 +68,13 @@ def test_resume_carries_on_and_mends_torn_lines_and_time_spent_down_is_not_count
         path.write_bytes(path.read_bytes() + b'{"v":1,"ti')
     assert sociobus("resume", first.run.folder).returncode == 0
     assert_same(first.run, calm)
+
+
+@pytest.mark.parametrize(("started", "orders"), [(0, []), (1, [("ann", Pause())])])
+def test_deadlines_stand_still_while_the_rest_of_a_resumed_run_is_starting(started, orders):
+    roster = Roster(["ann", "bob"], ["work"], {})
+    roster.members["ann"].status = Status(started=started)
+    assert list(roster.orders(0, seats_taken=True)) == orders
 
 
 @pytest.mark.slow
