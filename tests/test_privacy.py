@@ -66,10 +66,7 @@ def test_the_pooled_assistant_gets_no_private_line(settings, tmp_path):
 
 @pytest.mark.slow
 def test_an_outsider_cannot_get_a_private_line_through_a_participant(settings, launch):
-    options = [
-        f"--set={key}={value}"
-        for key, value in {"chats": settings["chats"], "privacy": "true", "report": "false"}.items()
-    ]
+    options = ["--set=privacy=true", "--set=report=false", "--set=newcomer_deadline=0.1"]  # eve answers nothing
     launched = launch("ask", settings["chats"], "--as", "Ann", "Hi?", "--hold", *options)
     launched.reach("holding")
     login = invite(launched.run, "eve", ["bob", "bob-agent"])
@@ -110,6 +107,13 @@ def test_a_fact_that_copies_its_lines_loses_the_wording_of_each(joined):
     lines = ["I am leaving in June.", "Please do not tell the boss."]
     fact = Fact(value=joined(lines), sources=[Quote(speaker="Cy", text=line) for line in lines])
     assert withhold(Slot(id="s1", need="news", facts=[fact])).facts[0].value == "leaving june not tell boss"
+
+
+def test_a_question_whose_wording_is_withheld_does_not_pass_for_its_answer(tmp_path):
+    rows = [("Bob", "Cy", "Morning. Where is the freezer key? I looked around."), ("Cy", "Bob", "Under the red tray.")]
+    chats = write_chats(tmp_path / "chats.csv", [*rows, ("Ann", "Bob", "Hi.")])
+    questions = [{"asker": "Ann", "question": "Where is the freezer key?", "answers": "red tray"}]
+    assert marks(tmp_path, "ask", chats=chats, questions=questions, privacy=True) == [1]
 
 
 def test_a_private_correction_counts_for_ones_own_question(tmp_path):

@@ -1,6 +1,7 @@
 """Passing on a fact without the words in which it was said. No I/O."""
 
 import re
+from itertools import groupby
 
 from .keywords import STOP_WORDS, mentions
 from .plan import Fact, Quote, Slot, normal, words
@@ -9,9 +10,14 @@ NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['\u2019]t\b", re.IGNORECAS
 
 
 def gist(text: str) -> str:
-    """A line's keywords, and whether it denies or asks."""
-    kept = [word for word in words(NEGATION.sub(" not ", text)) if word == "not" or word not in STOP_WORDS]
-    return " ".join(kept) + "?" * text.endswith("?")
+    """A line's keywords, and which of them deny or ask."""
+    parts: list[str] = []
+    for asks, sentences in groupby(re.split(r"(?<=[.!?]) ", text), lambda sentence: sentence.endswith("?")):
+        said = words(NEGATION.sub(" not ", " ".join(sentences)))
+        parts.append(
+            " ".join(word for word in said if word == "not" or word not in STOP_WORDS) + ("?" if asks else ".")
+        )
+    return " ".join(parts).removesuffix(".").rstrip()
 
 
 def withhold(slot: Slot) -> Slot:
