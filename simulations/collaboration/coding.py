@@ -9,6 +9,7 @@ from ...agents.collaboration.reasoning import PROMPTS, record
 from ...agents.collaboration.wording import is_question
 from ...agents.model.messages import Chat, Prompt
 from ...agents.prompts import Prompts
+from ..judging import Verdict
 from .analysis.hypotheses import SCHEMA, judged
 from .key import Key
 from .sessions import Session
@@ -30,8 +31,8 @@ _CODES = ("initiative", "confirmations", "halts")
 class Labels:
     """From the judge's verdicts where there is a judge, and otherwise from the wording."""
 
-    def __init__(self, key: Key, verdicts: Mapping[str, Any]) -> None:
-        self._key, self._verdicts = key, verdicts
+    def __init__(self, key: Key, verdicts: Mapping[str, Verdict]) -> None:
+        self._key, self._verdicts = key, {name: verdict.value for name, verdict in verdicts.items()}
         self._prompts = Prompts(PROMPTS, key.prompts)
 
     def prompts(self, sessions: Sequence[Session], rate: bool = False) -> dict[str, Prompt]:

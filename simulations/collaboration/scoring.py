@@ -61,7 +61,7 @@ def by_agent(items: Sequence[Item]) -> dict[str, list[Item]]:
 
 def scores(sessions: Sequence[Session], key: Key, verdicts: Mapping[str, Verdict], patience: int | None) -> Scores:
     """A metric is named `AGENT.METRIC`. With one agent, it also has its plain name."""
-    labels = Labels(key, {name: verdict.value for name, verdict in verdicts.items()})
+    labels = Labels(key, verdicts)
     items = [item_of(session, key, labels) for session in sessions]
     groups, metrics, intervals = by_agent(items), dict[str, float | None](), dict[str, Interval | None]()
     scored, agents = by_agent(list(filter(is_scored, items))), dict[str, Any]()

@@ -68,8 +68,7 @@ class Collaboration(Study[CollaborationScenario]):
         item, text = key.items.get(message.root), message.body.get("text")
         if not (item and message.sender == item.workspace and message.body.get("action") == "edit"):
             return None
-        labels = Labels(key, {name: verdict.value for name, verdict in verdicts(run).items()})
-        return {"utility": labels.utility(item.task, str(text))}
+        return {"utility": Labels(key, verdicts(run)).utility(item.task, str(text))}
 
     def show(self, run: Run, summary: Summary, console: Console) -> None:
         grid = Grid("agent", "curve", box=None, pad_edge=False)
@@ -129,7 +128,7 @@ class Collaboration(Study[CollaborationScenario]):
                 if reason := judge(folder, scenario, interrupts, Labels(key, {}).prompts(sessions, rate=True)):
                     raise OSError(f"{reason} The verdicts so far are kept; run the command again to finish.")
             judged = verdicts(folder)
-            rater = Labels(key, {name: verdict.value for name, verdict in judged.items()})
+            rater = Labels(key, judged)
             for session in sessions:
                 session.ratings = rater.ratings(session)
         found = scores(sessions, key, judged, None)

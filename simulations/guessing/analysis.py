@@ -15,8 +15,6 @@ from .patterns import CLAIMS, Pattern, judge
 from .reactions import Sums, in_order, steps_before_solution, sums_of, team_tallies
 from .tallies import Tally, mean
 
-__all__ = ["Analysis", "Pattern", "analyse", "measures"]
-
 _PERFORMANCE = ("success", "attempts_capped", "attempts_solved")
 _PER_GAME = ("success", "attempts_capped", "stay", "within_variance", "between_variance")
 

@@ -20,6 +20,7 @@ from ....agents.collaboration.travel.plan import (
     place_of,
 )
 from ....agents.collaboration.travel.world import Places, Restaurant, Stay, World, fare_for, key_of, room_suits
+from ...study import mean
 from .tasks import TravelTask
 
 COMMONSENSE = (
@@ -97,10 +98,6 @@ def check(plan: Plan, task: TravelTask, world: World) -> Verdict:
 
 def published_rates(verdicts: list[Verdict]) -> dict[str, float | None]:
     """TravelPlanner's. A plan gets no credit for hard checks unless it is complete and all of it exists."""
-
-    def share(values: list[bool]) -> float | None:
-        return sum(values) / len(values) if values else None
-
     sense = [[v.delivered and bool(v.checks[name]) for name in COMMONSENSE] for v in verdicts]
     hard = [
         [
@@ -111,11 +108,11 @@ def published_rates(verdicts: list[Verdict]) -> dict[str, float | None]:
         for v in verdicts
     ]
     return {
-        "commonsense_micro": share([passed for checks in sense for passed in checks]),
-        "commonsense_macro": share([all(checks) for checks in sense]),
-        "hard_micro": share([passed for checks in hard for passed in checks]),
-        "hard_macro": share([all(checks) for checks in hard]),
-        "final_pass": share([verdict.passed for verdict in verdicts]),
+        "commonsense_micro": mean(passed for checks in sense for passed in checks),
+        "commonsense_macro": mean(all(checks) for checks in sense),
+        "hard_micro": mean(passed for checks in hard for passed in checks),
+        "hard_macro": mean(all(checks) for checks in hard),
+        "final_pass": mean(verdict.passed for verdict in verdicts),
     }
 
 
