@@ -11,6 +11,7 @@ from sociobus.agents import Say
 from sociobus.agents.collaboration import Edit, Event, Use, Wait
 from sociobus.agents.collaboration.travel.plan import write_days
 from sociobus.agents.model import Completion
+from sociobus.agents.people import Move
 from sociobus.simulations import InputError, score
 from sociobus.simulations.collaboration.effort import entropy, measures
 from sociobus.simulations.collaboration.sessions import Session
@@ -103,6 +104,16 @@ def test_a_human_with_patience_really_leaves(tmp_path):
         assert table.ended_by is None
         table.act(AGENT, Say(text=question))
     assert (table.ended_by, [note["rating"] for note in table.logged("progress")]) == ("left", [2, 3, 2, 1])
+
+
+def test_a_person_whose_edit_is_refused_still_sees_that_the_agent_waits(tmp_path):
+    table = Table(tmp_path, [AGENT, "lobby"], human="person", persona="edits")
+    table.act(AGENT, Edit(text="A draft", version=0))
+    table.act(AGENT, Wait())
+    (attend,) = [message for message in table.bench.messages if message.kind == "attend"]
+    sent = table.bench.send("lobby", HUMAN, Move(action="edit", text="Stale", version=0), attend.conversation)
+    (desk,) = [message.body for message in sent if message.kind == "desk"]
+    assert (desk["lines"][-1]["text"][:8], desk["status"]) == ("Not done", "The agent is waiting for you.")
 
 
 @pytest.mark.parametrize("scenario", ["travel", "analysis"])

@@ -1,6 +1,7 @@
 """The human as a real person, who has the chat and the editor on a desk in the lobby."""
 
 import math
+from dataclasses import replace
 
 from ...broker import Say
 from ..conversation import Conversation
@@ -25,7 +26,9 @@ def _line(event: Event) -> Line | None:
 
 
 async def show(talk: Conversation, view: View, own: HumanBriefing, lobby: str) -> None:
-    working = "The agent is waiting for you." if view.handed_over else "The agent is working."
+    # The agent is not told of the person's refusals, so it goes on with what it was doing.
+    shared = replace(view, events=[event for event in view.events if event.action != "refusal"])
+    working = "The agent is waiting for you." if shared.handed_over else "The agent is working."
     desk = Desk(
         id=talk.id,
         revision=len(view.events) + bool(view.end),
