@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from collaborating import on_a_bench
 from fake_model import FakeModel, error, reader
 from live import sociobus
 
@@ -14,7 +15,10 @@ from sociobus.agents.guessing.messages import GameBriefing, Rules, YourTurn
 from sociobus.agents.guessing.referee import feedback_for, number_in
 from sociobus.agents.guessing.rules import RULES, legal
 from sociobus.simulations import InputError, export, run, score
+from sociobus.simulations.guessing.games import Design
+from sociobus.simulations.guessing.scoring import scores
 from sociobus.simulations.loading import load
+from sociobus.simulations.staging import lay_out
 
 TROUBLEMAKERS = Path(__file__).with_name("troublemakers.py")
 ALL_TARGETS = list(range(20, 41))
@@ -119,14 +123,26 @@ def test_the_preset_fills_in_what_is_not_given_and_feedback_alternates_between_g
     assert (told[1]["amount"], told[2]["amount"]) == (None, abs(sum(first["guesses"][0]) - first["target"]))
 
 
-def test_a_silent_player_and_a_nonsensical_one_cost_a_recorded_fallback_and_not_the_game(play):
+def test_a_silent_player_and_a_nonsensical_one_cost_a_recorded_fallback_and_not_the_game(tmp_path):
+    """On a bench, since any deadline that a test can wait out is one that a busy machine makes the others miss."""
     seats = {"t1-p1": {"agent": f"{TROUBLEMAKERS}:Silent"}, "t1-p2": {"agent": f"{TROUBLEMAKERS}:Nonsense"}}
-    summary = play(seats=seats, targets=[40], max_attempts=3, deadline=1).summary
-    (item,) = summary.items
+    bench = on_a_bench(tmp_path, "guessing", {"teams": 1, "seats": seats, "targets": [40], "max_attempts": 3})
+    bench.start()
+    sent = bench.wait(3 * bench.briefings["t1-referee"].deadline)
+    (item,) = [message.body["outcome"] for message in sent if message.kind == "result"]
     assert [attempt[:2] for attempt in item["guesses"]] == [[10, 7], [10, 8], [10, 8]]
     statuses = [(fallback["attempt"], fallback["seat"], fallback["status"]) for fallback in item["fallbacks"]]
     assert statuses == [(1, 1, "deadline"), (2, 1, "deadline"), (3, 1, "deadline"), (3, 2, "bad_replies")]
-    assert summary.metrics["fallbacks"] == 4 / 9
+    scored = scores([{"team": 1, "game": 1, "target": 40} | item], Design((0, 20), 3), None)
+    assert scored.metrics["fallbacks"] == 4 / 9
+
+
+def test_a_real_deadline_passes_and_stand_ins_win_nothing_in_the_run_or_in_its_export(play):
+    seats = {f"t1-p{seat}": {"agent": f"{TROUBLEMAKERS}:Silent"} for seat in (1, 2)}
+    ended = play(players=2, seats=seats, targets=[20], deadline=0.2)
+    assert (ended.summary.items[0]["guesses"], ended.summary.details["fallbacks"]) == ([[10, 10]], {"deadline": 2})
+    (guesses,) = [path for path in export(ended) if path.name == "guesses.csv"]
+    assert [item["solved"] for item in ended.summary.items + score("guessing", guesses)["items"]] == [None, None]
 
 
 @pytest.mark.parametrize(
@@ -234,3 +250,9 @@ def test_a_lists_length_sets_the_number_of_games_and_players_unless_they_are_giv
     lineup = [{"policy": "random"}] * 4
     implied, given = (load("guessing", {"targets": [20, 30], "lineup": lineup} | more) for more in ({}, {"games": 5}))
     assert (implied.games, implied.players, given.games) == (2, 4, 5)
+
+
+@pytest.mark.parametrize(("policy", "named"), [("model", "no model"), ("person", "no rule")])
+def test_a_seat_that_nobody_could_play_is_refused(policy, named):
+    with pytest.raises(InputError, match=f"Seat 2 .* {named}"):
+        lay_out(load("guessing", {"policy": policy, "lineup": [{"policy": "random"}, {"model": "rules"}]}))

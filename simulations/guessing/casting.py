@@ -60,6 +60,8 @@ def cast_teams(scenario: GuessingScenario, cast: Cast) -> None:
                 raise InputError(
                     f'Seat {seat} has policy = "model" but no model. Name one with --model or in [[lineup]].'
                 )
+            if policy == "person" and not (model or lobby):
+                raise InputError(f'Seat {seat} has model = "rules" but no rule. Give it a policy in [[lineup]].')
             player = PlayerBriefing(
                 referee=referee,
                 policy="person" if lobby else "model" if model else policy,

@@ -29,7 +29,7 @@ def items_of(run: Run, outcomes: Mapping[str, Outcome]) -> list[Item]:
         for conversation, (team, game, target) in Key.model_validate(run.world.key).games.items()
         if (outcome := outcomes.get(conversation))
     ]
-    return [item if _was_played(item) else item | {"solved": None} for item in items]
+    return list(map(_void_if_unplayed, items))
 
 
 def _guess_count(item: Item) -> int:
@@ -41,10 +41,14 @@ def _was_played(item: Item) -> bool:
     return len(item["fallbacks"]) < _guess_count(item) and not item.get("error")
 
 
+def _void_if_unplayed(item: Item) -> Item:
+    return item if _was_played(item) else item | {"solved": None}
+
+
 def item_of(game: Game) -> Item:
     fallbacks = [{"attempt": at + 1, "seat": seat + 1, "status": "recorded"} for at, seat in sorted(game.fallbacks)]
     played = {"guesses": [list(attempt) for attempt in game.guesses], "solved": game.solved, "fallbacks": fallbacks}
-    return {"team": game.team, "game": game.game, "target": game.target} | played
+    return _void_if_unplayed({"team": game.team, "game": game.game, "target": game.target} | played)
 
 
 def games_of(items: Sequence[Item]) -> tuple[Game, ...]:
@@ -80,11 +84,11 @@ def design_for(games: Sequence[Game], settings: Mapping[str, Any]) -> Design:
     except ValidationError as error:
         raise InputError(explain(error, _GivenDesign, "--set", {})) from None
     design = Design(given.guess_range or seen.guess_range, given.max_attempts or seen.max_attempts)
-    (low, high), guesses = design.guess_range, [n for game in games for attempt in game.guesses for n in attempt]
-    if min(guesses) < low or max(guesses) > high:
-        raise InputError(f"--set guess_range: the guesses go from {min(guesses)} to {max(guesses)}.")
-    if (longest := max(len(game.guesses) for game in games)) > design.max_attempts:
-        raise InputError(f"--set max_attempts: the longest game has {longest} attempts.")
+    (low, high), (lowest, highest) = design.guess_range, seen.guess_range
+    if lowest < low or highest > high:
+        raise InputError(f"--set guess_range: the guesses go from {lowest} to {highest}.")
+    if seen.max_attempts > design.max_attempts:
+        raise InputError(f"--set max_attempts: the longest game has {seen.max_attempts} attempts.")
     return design
 
 
