@@ -2,9 +2,7 @@
 
 import csv
 import json
-import os
 import re
-import signal
 import subprocess
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from collaborating import Ignorer, Pesterer, broken_promises, collaborator
 from live import COMMAND
 from playwright.sync_api import expect
 from test_dashboard import served
-from test_people import NASTY, arrive, links_of
+from test_people import NASTY, arrive, kill_the_lobby, links_of
 
 from sociobus.agents.collaboration.messages import AGENTS
 from sociobus.simulations import export, run
@@ -69,11 +67,14 @@ def test_a_hidden_preference_reaches_the_agent_only_through_the_humans_words(com
         # Apart from those words it is told the request, what its own actions gave, and nudges.
         assert {body.get("by") for body in inbox} <= {None, "human", "agent", "workspace"}
         assert f"{wishes['budget']:,.0f}" not in str([body for body in inbox if body.get("by") in (None, "workspace")])
-        said = ""
+        said, said_by_then = "", {}  # the trace orders each edge, and only causes order a log against one
         for message in own:
-            said += message.body["text"] if message.to == agent and message.body.get("by") == "human" else ""
+            if message.to == agent:
+                said += message.body["text"] if message.body.get("by") == "human" else ""
+                said_by_then[message.id] = said
+        for message in own:
             if message.kind == "scratchpad" and "budget" in message.body["text"]:
-                assert f"${wishes['budget']:,.0f}" in said
+                assert f"${wishes['budget']:,.0f}" in said_by_then[message.cause]
     notes = {
         agent: [m.body["text"] for m in trace if m.kind == "scratchpad" and m.sender == f"{agent}-agent"]
         for agent in AGENTS
@@ -103,6 +104,8 @@ def test_the_panel_shows_the_chat_the_editor_and_a_curve_that_grows_and_that_no_
     with served(compared) as address:
         page = browser.new_page()
         page.goto(address)
+        expect(page.locator("#status")).to_have_text("finished")  # until then the panes grow under the pointer
+        expect(page.locator("#study .lead")).to_have_text("ignorer.4")
         page.locator("#study .tiles button", has_text="one-stage").click()
         (item,) = [item for item in compared.summary.items if (item["agent"], item["task"]) == ("one-stage", "4")]
         curve = page.locator("#study svg[role=img]")
@@ -167,6 +170,7 @@ def test_a_person_chats_rates_and_edits_through_a_stale_edit_and_a_killed_lobby(
     expect(page.locator("#private")).to_contain_text("The budget is")
     page.check("#rating [value='4']")
     say(f"Two of us {NASTY}")
+    expect(page.locator("#rating :checked")).to_have_count(0)
     expect(page.locator("#version")).to_have_text("version 1")
     page.fill("#editor", mine := page.input_value("#editor") + "\nWe are 9 people.")
     say("Make that 5 people.")
@@ -174,9 +178,7 @@ def test_a_person_chats_rates_and_edits_through_a_stale_edit_and_a_killed_lobby(
     page.click("#save")
     expect(page.locator("#lines")).to_contain_text("That edit changes version 1, but the editor is at version 2.")
     assert (page.input_value("#editor"), page.locator("img").count()) == (mine, 0)
-    os.kill(ran.run.info.nodes["lobby"].pid, signal.SIGKILL)
-    expect(page.locator("#status")).to_contain_text("cannot be reached")
-    expect(page.locator("#status")).to_have_text("")
+    kill_the_lobby(ran, page)
     page.click("#discard")
     page.fill("#editor", page.input_value("#editor") + "\nWe are 9 people.")
     page.click("#save")

@@ -7,7 +7,7 @@ import pytest
 from collaborating import collaborator
 
 from sociobus.agents.collaboration import Use
-from sociobus.agents.collaboration.analysis.tools import AnalysisTools
+from sociobus.agents.collaboration.analysis.tools import AnalysisTools, QueryLimits
 from sociobus.agents.collaboration.messages import Assignment
 from sociobus.simulations import InputError, run
 from sociobus.simulations.collaboration.analysis.discovery import read_discovery
@@ -28,12 +28,16 @@ TASK = Assignment(request="", tables={"t": "key"})
 
 @pytest.fixture(scope="module")
 def sql(tmp_path_factory):
-    data = {
-        "texts": {"key": "x\ty\n1\t2\n2\t4\n3\tNA\n4\t8\n"},
-        "limits": {"seconds": 1, "memory_bytes": 2**26, "rows": 3},
-    }
+    """Only a query that is meant to run out of time is short of it."""
+    limits = QueryLimits(memory_bytes=2**26, rows=3)
+    data = {"texts": {"key": "x\ty\n1\t2\n2\t4\n3\tNA\n4\t8\n"}, "limits": limits}
     tools = AnalysisTools(data, tmp_path_factory.mktemp("workspace"))
-    yield lambda query: tools.use(TASK, Use(tool="sql", arguments={"query": query}))
+
+    def ask(query, seconds=600):
+        limits.seconds = seconds
+        return tools.use(TASK, Use(tool="sql", arguments={"query": query}))
+
+    yield ask
     tools.close()
 
 
@@ -69,7 +73,7 @@ def test_sql_cannot_read_or_write_a_file_load_an_extension_or_change_the_data(sq
 
 def test_a_runaway_query_is_stopped_and_the_next_one_works(sql):
     endless = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT count(*) FROM r"
-    assert sql(endless) == "Error: the query was stopped. It may take 1 s and 64 MiB."
+    assert sql(endless, seconds=0.2) == "Error: the query was stopped. It may take 0.2 s and 64 MiB."
     assert re.search("stopped|Memory|alloc", sql("SELECT len(list(range)) FROM range(300000000)"))
     assert sql("SELECT max(x) AS m FROM t") == "m\n4"
 
