@@ -9,7 +9,7 @@ import psutil
 import pytest
 from driving import ROOT, Stack, docker, fetch
 from fake_model import FakeModel
-from live import Client, Launched, sent, traced, until
+from live import COMMAND, Client, Launched, sent, traced, until
 
 from sociobus.simulations import compose, invite, resume, run, scenarios
 
@@ -40,8 +40,9 @@ def reach(stacked, status):
     assert stacked.status == status, stacked.info.reason
 
 
-def count(stacked, kind):
-    return sum(1 for _ in stacked.trace(kind))
+def has_begun(stacked, kind):
+    """`run.json` may be behind the trace."""
+    return any(stacked.trace(kind)) and stacked.status != "starting"
 
 
 def contents(folder):
@@ -63,8 +64,7 @@ def check_confinement(stack):
 def test_ask_in_a_fresh_clone(clone, tmp_path):
     with Stack(clone, SOCIOBUS_HOLD=1, SOCIOBUS_PACE=0.2, OPENAI_API_KEY=KEY) as stack:
         first = stack.up()
-        until(lambda: count(first, "question"))
-        stack.kill("tom-agent")
+        stack.kill("tom-agent", when=lambda: has_begun(first, "question"))
         assert first.status == "running"
         reach(first, "holding")
         assert (first.info.nodes["tom-agent"].restarts, stack.containers()["tom-agent"]["RestartCount"]) == (1, 1)
@@ -103,8 +103,7 @@ def test_ask_in_a_fresh_clone(clone, tmp_path):
 def test_guessing_as_sociobus_compose_writes_it(tmp_path):
     with written(tmp_path, "guessing", ONE_TEAM, SOCIOBUS_HOLD=1) as stack:
         first = stack.up()
-        until(lambda: count(first, "guess"))
-        stack.kill("t1-referee", "broker", "recorder")
+        stack.kill("t1-referee", "broker", "recorder", when=lambda: has_begun(first, "guess"))
         assert first.status == "running"
         reach(first, "holding")
         assert first.info.nodes["t1-referee"].restarts == 1
@@ -146,14 +145,13 @@ class TestSlow:
         usual = run("guessing", ONE_TEAM, out=tmp_path / "local").summary.items
         with written(tmp_path, "guessing", ONE_TEAM) as stack:
             killed = stack.up()
-            until(lambda: count(killed, "guess") and killed.status == "running")
-            stack.kill("simulation")
+            stack.kill("simulation", when=lambda: has_begun(killed, "guess"))
             stack.compose("down")
             assert (stack.to_the_end().returncode, stack.latest.folder) == (0, killed.folder)
             assert (killed.summary.items, traced(killed)) == (usual, sent(killed))
 
             stopped = stack.up()
-            until(lambda: count(stopped, "guess"))
+            until(lambda: has_begun(stopped, "guess"))
             assert (stack.stop(), stopped.status) == (1, "stopped")
             assert resume(stopped).summary.items == usual
 
@@ -187,6 +185,6 @@ class TestSlow:
             link, player = stack.printed(r"Link for t1-p1: (\S+)"), "sociobus.agents.guessing.player:Player"
             stack.compose("run", "--detach", "--rm", "sociobus", "join", "runs/compose", "t1-p2", player)
             until(lambda: fetch(link))
-            sitting = subprocess.run([ROOT / ".venv/bin/sociobus", "sit", link], input=b"yes\n7\n", timeout=90)
+            sitting = subprocess.run([*COMMAND, "sit", link], input=b"yes\n7\n", timeout=90)
             reach(played, "finished")
             assert (sitting.returncode, played.summary.items[0]["guesses"][0][0]) == (0, 7)

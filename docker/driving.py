@@ -15,8 +15,8 @@ from sociobus.simulations import Run
 ROOT = Path(__file__).parents[1]
 
 
-def docker(*arguments):
-    return subprocess.run(["docker", *arguments], capture_output=True, text=True, check=True).stdout
+def docker(*arguments, check=True):
+    return subprocess.run(["docker", *arguments], capture_output=True, text=True, check=check).stdout
 
 
 def fetch(url, body=None):
@@ -75,12 +75,13 @@ class Stack:
     def containers(self):
         """What `docker inspect` says of each service's container."""
         ids = docker("ps", "--all", "--quiet", f"--filter=label=com.docker.compose.project={self.folder.name}").split()
-        found = json.loads(docker("inspect", *ids)) if ids else []
+        found = json.loads(docker("inspect", *ids, check=False)) if ids else []  # one may have removed itself since
         return {about["Config"]["Labels"]["com.docker.compose.service"]: about for about in found}
 
-    def kill(self, *services):
+    def kill(self, *services, when):
         """Not by `docker kill`, which would switch the restart policy off."""
-        containers = self.containers()
+        containers = self.containers()  # which is slow, and the run does not wait
+        until(when)
         for service in services:
             os.kill(containers[service]["State"]["Pid"], signal.SIGKILL)
 
