@@ -1,14 +1,13 @@
 """The asking study under the `rules` policy."""
 
 import json
-import random
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from live import sent, traced, write_chats
 from routing import write_network
@@ -154,12 +153,11 @@ def test_without_hubs_routing_beats_asking_random_friends_at_the_same_budget(tmp
     assert routed["most_people"] <= 8 >= blind["most_people"]
 
 
-# Fixed cases, as hypothesis draws others whenever the source's constants change. In a rare one, ten false leads rank as
-# high as the fact and crowd it out of the slot, a limit that the docs state.
-@pytest.mark.parametrize("seed", range(25))
-def test_with_budget_to_spare_no_false_lead_hides_a_fact_within_max_depth(tmp_path, seed):
-    graph, bench = nx.connected_watts_strogatz_graph(12, 3, 0.4, seed=seed), Bench(tmp_path)
-    gossips = random.Random(seed).sample(range(12), seed % 7)
+@settings(max_examples=25)
+@given(st.integers(0, 999), st.lists(st.integers(0, 11), max_size=6))
+@example(14, [0, 4, 5, 7, 10, 11])  # more false leads than a slot keeps
+def test_with_budget_to_spare_no_false_lead_hides_a_fact_within_max_depth(tmp_path_factory, seed, gossips):
+    graph, bench = nx.connected_watts_strogatz_graph(12, 3, 0.4, seed=seed), Bench(tmp_path_factory.mktemp("bench"))
     graph.add_edges_from([(0, 6), (3, 9)])
     hops = nx.single_source_shortest_path_length(graph, 0, cutoff=3)
     holder = max(hops, key=hops.get)

@@ -53,8 +53,8 @@ class Rules:
             copies: dict[object, dict[str, Quote]] = {}
             for quote in ranked:
                 copies.setdefault(quote.saying, {}).setdefault(quote.holder, quote)
+            held = _kept([list(holders.values()) for holders in copies.values()], weights)
             # Two holders are enough to show agreement: the one with the best match, and the nearest other.
-            held = [list(holders.values()) for holders in list(copies.values())[:MOST_EVIDENCE]]
             best = [[first, *sorted(others, key=lambda quote: len(quote.path))[:1]] for first, *others in held]
             slot.facts = [Fact(value=f"{sources[0].speaker}: {sources[0].text}", sources=sources) for sources in best]
             slot.solved = slot.solved or (plan.depth > 0 and any(self._settles(slot, quote) for quote in new))
@@ -108,17 +108,23 @@ def _weights(slot: Slot) -> dict[str, float]:
     return rarity(keywords(slot.need), slot.counts.values())
 
 
-def _only_asks(fact: Fact, terms: Collection[str]) -> bool:
+def _kept(ranked: list[list[Quote]], terms: Collection[str]) -> list[list[Quote]]:
+    """The best lines, each with its copies. However many only ask about the subject, the best statement is kept."""
+    first = next((at for at, copies in enumerate(ranked) if not _only_asks(copies[0].text, terms)), 0)
+    return ranked[:MOST_EVIDENCE] if first < MOST_EVIDENCE else [*ranked[: MOST_EVIDENCE - 1], ranked[first]]
+
+
+def _only_asks(text: str, terms: Collection[str]) -> bool:
     """Whatever it says on the subject is a question."""
-    text = fact.sources[0].text
     stated = "".join(sentence for sentence in re.split(r"(?<=[.!?] )", text) if not sentence.rstrip().endswith("?"))
     return text.endswith("?") or (stated != text and set(keywords(stated)).isdisjoint(terms))
 
 
 def _supported(slot: Slot) -> list[str]:
     weights = _weights(slot)
-    questions = {fact.sources[0].line: fact.value for fact in slot.facts if _only_asks(fact, weights)}
-    statements = [(fact.value, fact.sources[0]) for fact in slot.facts if not _only_asks(fact, weights)]
+    said = [(fact.value, fact.sources[0]) for fact in slot.facts]
+    questions = {quote.line: value for value, quote in said if _only_asks(quote.text, weights)}
+    statements = [(value, quote) for value, quote in said if not _only_asks(quote.text, weights)]
     covering = [
         (value, q) for value, q in statements if coverage(q.match, weights) >= _ENOUGH or q.near >= _NEAR_ENOUGH
     ]
