@@ -53,10 +53,10 @@ def test_an_integer_is_right_only_when_equal(answer, right):
 
 
 @given(st.lists(names, min_size=1, max_size=8))
-def test_the_best_fixed_list_of_names_is_near_that_of_brute_force_and_never_above(truths):
+def test_the_best_fixed_list_of_names_is_that_of_brute_force(truths):
     keys = [["; ".join(sorted(truth))] for truth in truths]
     best = max(sum(mark("names", "; ".join(guess), key) for key in keys) for guess in subsets(NAMES)) / len(keys)
-    assert 0.9 * best <= best_fixed("names", keys) <= best + 1e-9
+    assert best_fixed("names", keys) == pytest.approx(best)
 
 
 def test_none_can_be_the_best_fixed_answer_about_periods():

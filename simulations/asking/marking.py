@@ -1,8 +1,9 @@
 """Marks one answer against the right ones, and finds the best answer that ignores the question. No I/O."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from heapq import nlargest
 from itertools import accumulate
 from typing import Literal
 
@@ -45,7 +46,7 @@ def can_mark(scoring: Scoring, right: str) -> bool:
 def best_fixed(scoring: Scoring, keys: Sequence[Sequence[str]]) -> float:
     """The mean mark of the best single answer to all these questions, chosen with their right answers in hand.
 
-    It tries each right answer. For sets of names or minutes it also tries each number of the most often right ones.
+    It tries each right answer, the best list of names of each length, and each number of the commonest minutes.
     """
     if scoring in ("text", "integer"):
         rights = [[_terms(one if scoring == "text" else str(_number(one))) for one in right] for right in keys]
@@ -53,16 +54,29 @@ def best_fixed(scoring: Scoring, keys: Sequence[Sequence[str]]) -> float:
         return max(sum(any(one <= guess for one in right) for right in rights) for guess in guesses) / len(keys)
     if scoring == "periods":
         truths, overlap = [_minutes(right[0]) for right in keys], _iou
+        tried = {*truths, *_commonest(truths)}
     else:
         bits: dict[frozenset[str], int] = defaultdict(lambda: 1 << len(bits))
         truths, overlap = [sum(bits[name] for name in _names(right[0])) for right in keys], _dice
+        tried = {*truths, *_best_of_each_length(truths)}
+    # Equal sets are wholly right even when empty, as "none" is for periods.
+    return max(sum(guess == truth or overlap(guess, truth) for truth in truths) for guess in tried) / len(keys)
+
+
+def _commonest(truths: Sequence[int]) -> Iterator[int]:
     elements: dict[tuple[int, ...], int] = defaultdict(int)  # those that are right for the same questions go together
     for bit in range(max(truths).bit_length()):
         elements[tuple(at for at, truth in enumerate(truths) if truth >> bit & 1)] |= 1 << bit
-    ranked = [elements[right_for] for right_for in sorted(elements, key=len, reverse=True)]
-    tried = {*truths, *accumulate(ranked)}
-    # Equal sets are wholly right even when empty, as "none" is for periods.
-    return max(sum(guess == truth or overlap(guess, truth) for truth in truths) for guess in tried) / len(keys)
+    return accumulate(elements[right_for] for right_for in sorted(elements, key=len, reverse=True))
+
+
+def _best_of_each_length(truths: Sequence[int]) -> Iterator[int]:
+    """At a given length each name adds its own amount to the sum of F1, so the best list has those that add most."""
+    names = [1 << bit for bit in range(max(truths).bit_length())]
+    sizes = {name: Counter(truth.bit_count() for truth in truths if truth & name) for name in names}
+    for length in range(1, len(names) + 1):
+        worth = {name: sum(times / (length + size) for size, times in sizes[name].items()) for name in names}
+        yield sum(nlargest(length, names, key=worth.__getitem__))
 
 
 def _terms(text: str) -> frozenset[str]:
