@@ -121,6 +121,14 @@ def test_leaving_is_a_recorded_dropout_and_nobody_waits_for_that_seat_again(laun
     assert ran.run.summary.details["fallbacks"] == {"left": 5}
 
 
+def test_a_run_ends_only_once_the_lobby_has_the_last_games_outcome(launch):
+    ran = launch("run", "guessing", *WITH_TWO_AGENTS, "--set=targets=[30]", "--set=report=false")
+    sat = subprocess.run([*COMMAND, "sit", links_of(ran)["t1-p1"]], input="yes\n10\n", capture_output=True, text=True)
+    assert (sat.returncode, "Your team won this game." in sat.stdout, ran.wait()) == (0, True, 0)
+    last = [(message.sender, message.kind) for message in ran.run.trace("show", "response", "result")][-3:]
+    assert last == [("t1-p1", "show"), ("lobby", "response"), ("t1-referee", "result")]
+
+
 def test_a_person_answers_their_assistant_in_the_terminal(launch, tmp_path):
     chats = write_chats(tmp_path / "chats.csv", [("Ann", "Bob", "Nice day.")])
     ran = launch(

@@ -113,6 +113,8 @@ class RefereeBriefing(BaseModel):
     games: dict[str, GameBriefing]
     """By conversation."""
     waits_for_reflection: bool = False
+    people: list[str] = []
+    """The players who must be shown how a game ended before it has a result."""
 
 
 class PlayerBriefing(BaseModel):

@@ -46,9 +46,9 @@ class Player(Agent):
             view.ending = message.feedback
             if view.turns:
                 await policy.end(talk, view)
-            if own.remembers:
-                if view.turns:
+                if own.remembers:
                     await self._reflect(talk, policy, view)
+            if own.remembers or own.lobby:
                 await talk.reply(message, Ready())
 
     async def _move(self, talk: Conversation, policy: Policy, view: View, turn: YourTurn) -> Guess | Pass:

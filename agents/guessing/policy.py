@@ -1,5 +1,6 @@
 """A player's decisions in one game: by a rule, a model or a real person."""
 
+import contextlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -153,24 +154,21 @@ class ByPerson(Policy):
 
     async def end(self, talk: Conversation, view: View) -> None:
         won = view.ending is not None and view.ending.verdict == "right"
-        await self._show(
-            talk, [*self._news(view), "Your team won this game." if won else "Your team is out of attempts."]
-        )
+        lines = [*self._news(view), "Your team won this game." if won else "Your team is out of attempts."]
+        with contextlib.suppress(NoReply):  # confirmed, since the run may end with this game
+            await talk.request(self._lobby, Show(text="\n".join(lines), confirm=True), Response)
 
     def _news(self, view: View) -> list[str]:
         lines = [self._prompts("person", **_values(view)), *view.lines()]
         news, self._shown = lines[len(self._shown) :], lines
         return [line for line in news if not line.startswith("You said:")]
 
-    async def _show(self, talk: Conversation, lines: list[str]) -> None:
-        if lines:
-            with talk.aside() as side:
-                await side.send(self._lobby, Show(text="\n".join(lines)), last=True)
-
     async def _ask(
         self, talk: Conversation, view: View, text: str, whole_number: tuple[int, int] | None, seconds: float
     ) -> Response:
-        await self._show(talk, self._news(view))
+        if news := self._news(view):
+            with talk.aside() as side:
+                await side.send(self._lobby, Show(text="\n".join(news)), last=True)
         try:
             return await talk.request(self._lobby, Ask(text=text, whole_number=whole_number, seconds=seconds), Response)
         except NoReply:

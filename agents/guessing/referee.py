@@ -92,6 +92,6 @@ class Referee(Agent):
 
     async def _end(self, talk: Conversation, player: str, feedback: Feedback) -> None:
         await talk.send(player, GameOver(feedback=feedback), last=True)
-        if self._own.waits_for_reflection:
+        if self._own.waits_for_reflection or player in self._own.people:
             async for _ in talk.receive(Ready, sender=player):
                 return

@@ -11,6 +11,8 @@ class Show(Body):
     """Text for the person in the sender's seat."""
 
     text: str
+    confirm: bool = False
+    """The lobby replies once it has stored this."""
 
 
 class Ask(Body):

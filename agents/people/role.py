@@ -56,6 +56,7 @@ class Lobby(Agent):
                 response = await talk.call(Response, self._put, message, timeout=math.inf)
                 if isinstance(message, Ask):
                     talk.log(Responded(node=node, question=message.text, response=response))
+                if isinstance(message, Ask) or message.confirm:
                     await talk.reply(message, response)
 
     async def _put(self, message: Ask | Show) -> Response:
