@@ -9,6 +9,7 @@ QoS 1 stay with the libraries. The short cut uses private parts of both, so thei
 
 import asyncio
 import contextlib
+import logging
 import secrets
 import socket
 import ssl
@@ -27,6 +28,11 @@ _NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 _PUBLISH = 0x30  # the first byte of a message at QoS 0 that is not a retained copy
 _READ_BYTES = 2**16
 _KEEP_ALIVE_STEP = 10
+
+# paho would print each broken socket on stderr. `Connection` reconnects, and its owner says what matters.
+_LOGGER = logging.getLogger("sociobus.mqtt")
+_LOGGER.addHandler(logging.NullHandler())
+_LOGGER.setLevel(logging.WARNING)
 
 Lost, Rejected = aiomqtt.MqttError, MqttConnectError
 
@@ -84,6 +90,7 @@ class Client(aiomqtt.Client):
             will=will and aiomqtt.Will(will.topic, will.payload),
             tls_context=trusting(login.ca) if login.tls else None,
             socket_options=[_NO_DELAY],
+            logger=_LOGGER,
         )
         self._arrived, self._stream = arrived, bytearray()
         self._waiter: asyncio.Future[None] | None = None

@@ -11,12 +11,12 @@ from .invitations import Invitation, request
 from .plugins import load_class
 
 
-def join(run: Run | str | os.PathLike[str], node: str, agent: str, knows: Iterable[str] = ()) -> int:
+def join(run: str | os.PathLike[str], node: str, agent: str, knows: Iterable[str] = ()) -> int:
     """Join as a new node, or take an open seat, and run `agent` (`FILE.py:Class`) until the run stops or Ctrl-C.
 
     Returns an exit status. The node's journal is in the run's folder, so joining again under that id carries on.
     """
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run(run)
     load_class(agent, Agent)
     request(run, Invitation(node=node, knows=list(knows), joins=True))
     try:

@@ -36,9 +36,9 @@ def _lobby(run: Run) -> str | None:
     return next((node for node, about in run.info.nodes.items() if about.role == LOBBY_ROLE), None)
 
 
-def seat_links(run: Run | str | os.PathLike[str]) -> dict[str, str]:
+def seat_links(run: str | os.PathLike[str]) -> dict[str, str]:
     """The private link of each person's seat, and under `*` the one that hands out any free seat."""
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run(run)
     if not (node := _lobby(run)):
         return {}
     lobby = LobbyBriefing.model_validate(Briefing.model_validate_json((run.node(node) / BRIEFING).read_bytes()).content)

@@ -21,7 +21,7 @@ _TRACED = ("in/TO/FROM", "log/NODE", "control/NODE", "status/NODE")
 
 
 def watch(
-    run: Run | str | os.PathLike[str],
+    run: str | os.PathLike[str],
     topics: Sequence[str] = (),
     *,
     as_json: bool = False,
@@ -36,7 +36,7 @@ def watch(
     if web and (topics or as_json):
         raise InputError("Topic filters and --json are for the terminal. With --web, pick topics on the page.")
     with contextlib.suppress(KeyboardInterrupt):
-        observed = Observed(run if isinstance(run, Run) else Run(run))
+        observed = Observed(Run(run))
         if web:
             from .dashboard.serving import serve
 

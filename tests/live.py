@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import queue
 import ssl
 import subprocess
@@ -57,15 +58,15 @@ def traced(run):
 class Launched:
     def __init__(self, arguments, out):
         self.run = Run(out)
-        self._output = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed in close)
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in close)
         where = ["--out", str(out)] if arguments[0] in ("run", "ask") else []
         command = [*COMMAND, *map(str, arguments), *where]
         self.process = subprocess.Popen(command, stdout=self._output, stderr=self._output, start_new_session=True)
 
     @property
     def output(self):
-        self._output.seek(0)
-        return self._output.read()
+        """Without moving the file's offset, which the process shares."""
+        return os.pread(file := self._output.fileno(), os.fstat(file).st_size, 0).decode(errors="replace")
 
     def until(self, reached):
         def check():

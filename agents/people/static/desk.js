@@ -24,8 +24,9 @@ export function deskOf(act) {
 
   async function move(action, text = "") {
     const rated = document.querySelector("#rating :checked");
+    if (rated) rated.checked = false; // at once, so that a second move cannot carry it too
     const sent = await act({ id: desk.id, move: { action, text, version: base.version, rating: rated && Number(rated.value) } });
-    if (sent && rated) rated.checked = false;
+    if (!sent && rated && !document.querySelector("#rating :checked")) rated.checked = true;
     return sent;
   }
 
