@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from .keywords import STOP_WORDS, mentions
+from .keywords import STOP_WORDS, mentions, sentences
 from .plan import Fact, Quote, Slot, normal, words
 
 NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['\u2019]t\b", re.IGNORECASE)
@@ -12,8 +12,8 @@ NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n['\u2019]t\b", re.IGNORECAS
 def gist(text: str) -> str:
     """A line's keywords, and which of them deny or ask."""
     parts: list[str] = []
-    for asks, sentences in groupby(re.split(r"(?<=[.!?]) ", text), lambda sentence: sentence.endswith("?")):
-        said = words(NEGATION.sub(" not ", " ".join(sentences)))
+    for asks, alike in groupby(sentences(text), lambda sentence: sentence.endswith("?")):
+        said = words(NEGATION.sub(" not ", " ".join(alike)))
         parts.append(
             " ".join(word for word in said if word == "not" or word not in STOP_WORDS) + ("?" if asks else ".")
         )

@@ -27,6 +27,10 @@ def tokens(text: str) -> list[str]:
     return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", " ".join(words(text))).split()
 
 
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?]) ", text)
+
+
 def keywords(text: str) -> list[str]:
     """The words that carry a text's content, once each. If it has only function words, those."""
     found: list[str] = []

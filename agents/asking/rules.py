@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..conversation import Conversation
 from .consensus import Comparison
-from .keywords import coverage, keywords, mentions, rarity, relevance
+from .keywords import coverage, keywords, mentions, rarity, relevance, sentences
 from .memory import Found, Memory, Query, Spoken
 from .messages import Basis, Line
 from .plan import MOST_EVIDENCE, Fact, Plan, Quote, Slot, words
@@ -116,7 +116,7 @@ def _kept(ranked: list[list[Quote]], terms: Collection[str]) -> list[list[Quote]
 
 def _only_asks(text: str, terms: Collection[str]) -> bool:
     """Whatever it says on the subject is a question."""
-    stated = "".join(sentence for sentence in re.split(r"(?<=[.!?] )", text) if not sentence.rstrip().endswith("?"))
+    stated = " ".join(sentence for sentence in sentences(text) if not sentence.rstrip().endswith("?"))
     return text.endswith("?") or (stated != text and set(keywords(stated)).isdisjoint(terms))
 
 
