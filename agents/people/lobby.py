@@ -15,8 +15,9 @@ from ...broker.storage import write_atomically
 from ..agent import Agent, Briefing
 from ..conversation import Conversation
 from .lobby_state import LobbyState, SeatState
-from .messages import Ask, Attend, LobbyBriefing, Move, Responded, Response, Show, TaskScreen
+from .messages import Ask, LobbyBriefing, Responded, Response, Show
 from .pages import SeatPages
+from .screens import Attend, Move, TaskScreen
 
 _STATE_FILE = "room.json"
 _POLL_SECONDS = 0.05

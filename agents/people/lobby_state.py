@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from .messages import Ask, LobbyBriefing, Move, Response, TaskScreen
+from .messages import Ask, LobbyBriefing, Response
+from .screens import Move, TaskScreen
 
 _TOKEN_BYTES = 16
 _WHOLE_NUMBER = re.compile(r"-?\d{1,18}")

@@ -33,67 +33,6 @@ class Response(Body):
     """How long the person took."""
 
 
-class Line(BaseModel):
-    """One line of the chat on a `TaskScreen`: by the person (`me`), by their partner (`them`), or a notice."""
-
-    by: Literal["me", "them", "system"]
-    text: str
-
-
-class TaskScreen(Body):
-    """A chat and a shared text, on which the person may act at any time. Each message is the screen's whole state."""
-
-    model_config = ConfigDict(title="Desk")
-    kind = "desk"
-
-    id: str
-    revision: int
-    """Of two messages for one screen, the higher counts."""
-    title: str
-    advice: str = ""
-    """What the person is asked to do."""
-    private: list[str] = []
-    """What only this person knows."""
-    lines: list[Line] = []
-    """The chat."""
-    text: str = ""
-    """The shared text."""
-    saved: str | None = None
-    """The person's last edit that stood. A page may miss that version, and must not take it for unsaved work."""
-    version: int = 0
-    """Of the shared text."""
-    editable: bool = False
-    status: str = ""
-    """A line under the chat, such as what the partner is doing."""
-    closed: bool = False
-    """The task is over, and takes no more moves."""
-
-
-Desk = TaskScreen
-"""The older name of `TaskScreen`."""
-
-
-class Attend(Body):
-    """Asks for the person's move with this number on a screen, counting from 0, whenever they make it."""
-
-    desk: str
-    """The `id` of the `TaskScreen`."""
-    number: int
-
-
-class Move(Body):
-    """What a person did on a `TaskScreen`, in reply to `Attend`. `none` means that the screen was closed first."""
-
-    action: Literal["say", "edit", "finish", "leave", "none"]
-    text: str = ""
-    version: int = 0
-    """Of the text that an edit changes."""
-    rating: int | None = Field(default=None, ge=1, le=5)
-    """The progress that the person saw since they last wrote."""
-    seconds: float | None = None
-    """Since the screen last changed."""
-
-
 class Responded(Body):
     """The lobby's note on one question."""
 

@@ -13,7 +13,8 @@ from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
 from .lobby_state import LobbyState
-from .messages import LobbyBriefing, Move
+from .messages import LobbyBriefing
+from .screens import Move
 
 _STATIC = Path(__file__).with_name("static")
 _POLL_SECONDS = 0.03
@@ -68,7 +69,7 @@ class SeatPages:
             [
                 web.get("/{token}/state", self._get_state),
                 web.post("/{token}/act", self._post_action),
-                web.get(r"/{token}/{file:(seat\.js|desk\.js|seat\.css)?}", self._get_file),
+                web.get(r"/{token}/{file:((seat|desk)\.(js|css)|desk\.html)?}", self._get_file),
             ]
         )
 

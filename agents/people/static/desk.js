@@ -3,6 +3,8 @@
 const $ = (id) => document.getElementById(id);
 const element = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
+$("desk").innerHTML = await (await fetch("desk.html")).text();
+
 /** Returns the function that shows a desk's state. `act` sends a move to the lobby. */
 export function deskOf(act) {
   let [desk, over] = [null, false];
