@@ -26,13 +26,14 @@ if TYPE_CHECKING:
     from .run_folder import Outcome, Run, Summary, Traced
     from .scenario import Scenario
     from .stack.compose import compose
-    from .study import Cast, ExpectedUse, Figure, ModelUse, Observation, Page, Scores, Study, Table
+    from .study import Cast, ExpectedUse, Figure, MetricName, ModelUse, Observation, Page, Scores, Study, Table
 
 __all__ = [
     "Cast",
     "ExpectedUse",
     "Figure",
     "InputError",
+    "MetricName",
     "ModelUse",
     "NetworkScenario",
     "Observation",
@@ -74,6 +75,7 @@ _MODULE_OF = {
     "ExpectedUse": ".study",
     "Figure": ".study",
     "InputError": ".errors",
+    "MetricName": ".study",
     "ModelUse": ".study",
     "NetworkScenario": ".networks.setting",
     "Observation": ".study",

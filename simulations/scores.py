@@ -1,4 +1,4 @@
-"""The values in which a study hands over its results: scores, observations, figures, pages and tables."""
+"""The values in which a study hands over its results: scores, their names, observations, figures, pages and tables."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +21,16 @@ class Scores:
     """The 95% interval of each metric that has one, by the metric's name."""
     details: dict[str, Any] = field(default_factory=dict[str, Any])
     """Any further analysis that the study's report needs."""
+
+
+@dataclass(frozen=True)
+class MetricName:
+    """What a report calls a metric, for a reader who has not seen the study's code."""
+
+    name: str
+    """A few plain words, such as "Games solved"."""
+    meaning: str
+    """A sentence on what is counted, and on what scale."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,10 @@ class Page:
     """A Jinja file. It is included above the figures with `part` set to `"before"`, and below them with `"after"`."""
     values: dict[str, Any] = field(default_factory=dict[str, Any])
     """The template's variables, beside `summary` and `part`. Text in them is escaped."""
+    setup: list[str] = field(default_factory=list[str])
+    """Sentences on what was run, for the top of the page. By default it counts the nodes and the items."""
+    findings: list[str] = field(default_factory=list[str])
+    """Sentences on what was found, the main one first. By default it gives the first headline metrics."""
 
 
 @dataclass
@@ -77,6 +91,8 @@ class Table:
     """The columns with what people or models wrote, which a redacted export leaves out."""
     names: Sequence[str] = ()
     """The columns with people's names, or ids that are made from them, for which a redacted pack has codes."""
+    caption: str = ""
+    """What a sweep's report says above the table, on how to read it."""
 
 
 @dataclass

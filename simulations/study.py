@@ -19,7 +19,7 @@ from .expected_use import ExpectedUse
 from .expected_use import ModelUse as ModelUse
 from .run_folder import Outcome, Run, Summary, Traced
 from .scenario import Scenario
-from .scores import Condition, Figure, Observation, Page, Scores, Table
+from .scores import Condition, Figure, MetricName, Observation, Page, Scores, Table
 from .scores import mean as mean
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ class Study(ABC, Generic[ScenarioT]):
     """The subclass of `Scenario` that declares this study's keys."""
     headline: Sequence[str] | None = ()
     """The metrics to show first. By default, all. None where `show` and `page` lay them out themselves."""
+    metric_names: Mapping[str, MetricName] = {}
+    """What reports call each metric and measure, by its key. `final` also names `GROUP.final`. Others go by key."""
     cluster = "task"
     """The word, in reports, for the group of items that intervals count as one."""
     seed_makes_clusters = False
@@ -154,7 +156,7 @@ class Study(ABC, Generic[ScenarioT]):
             summary: Its results.
 
         Returns:
-            What to show under the metrics. By default, nothing.
+            Its opening sentences, and what to show under the metrics. By default, nothing of its own.
         """
         return Page()
 

@@ -23,6 +23,7 @@ from .cast import cast_network
 from .expected_use import expected_use
 from .inputs.dataset import load_data, write_data
 from .inputs.settings import AskingScenario
+from .metric_names import METRIC_NAMES
 
 
 class Asking(Study[AskingScenario]):
@@ -30,6 +31,7 @@ class Asking(Study[AskingScenario]):
 
     settings = AskingScenario
     headline = ("evidence_recall", "score", "judged_score", "answered", "people", "most_people")
+    metric_names = METRIC_NAMES
     cluster = "question"
     shares = SHARES
 

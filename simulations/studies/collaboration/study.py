@@ -30,6 +30,7 @@ from .expected_use import expected_use
 from .inputs.answer_key import MarkFailed, key_of_run
 from .inputs.settings import CollaborationScenario
 from .inputs.task_files import write_tasks
+from .metric_names import METRIC_NAMES
 from .outside_scores import ScoresAndPage, scenario_for_scoring, score_logs, score_run, score_tables
 from .page import TEMPLATES, effort_page
 from .pooled import pooled_figures, pooled_tables, task_identities
@@ -45,6 +46,7 @@ class Collaboration(Study[CollaborationScenario]):
 
     settings = CollaborationScenario
     headline = None
+    metric_names = METRIC_NAMES
     shares = SHARES
 
     def cast(self, scenario: CollaborationScenario, cast: Cast) -> None:

@@ -16,6 +16,7 @@ from .cast import cast_discussions
 from .expected_use import expected_use
 from .inputs.answer_key import DiscussionKey
 from .inputs.settings import DiscussionScenario
+from .metric_names import METRIC_NAMES
 from .pooled import pooled_figures
 
 
@@ -23,6 +24,7 @@ class Discussing(Study[DiscussionScenario]):
     """People talk with their neighbours for some rounds, and privately state a position before and after each."""
 
     settings = DiscussionScenario
+    metric_names = METRIC_NAMES
     cluster = "discussion"
     shares = SHARES
 

@@ -22,6 +22,7 @@ from .inputs.design import design_of_recorded_games, design_of_run
 from .inputs.games import Design
 from .inputs.recorded_games import read_games
 from .inputs.settings import GuessingScenario
+from .metric_names import METRIC_NAMES
 from .pooled import pooled_figures, pooled_tables
 
 
@@ -40,6 +41,7 @@ class Guessing(Study[GuessingScenario]):
         "between_variance",
         "fallbacks",
     )
+    metric_names = METRIC_NAMES
     cluster = "team"
     seed_makes_clusters = True
     shares = ("success", "stay")
