@@ -1,5 +1,6 @@
 """What the workspace, the human and the agent are each told before a run starts."""
 
+from operator import not_
 from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -15,6 +16,9 @@ MAX_OPTIONS = 20
 
 FORMAT = 2
 """Of the members' briefings."""
+
+RULES = "rules"
+"""The name of the scripted human as a stand-in for a person."""
 
 Persona = Literal["answers", "feedback", "edits"]
 """How much the human does: only answers questions, also gives feedback, or also edits the draft."""
@@ -48,6 +52,8 @@ class WorkspaceBriefing(BaseModel):
     """By conversation."""
     data: Any
     """What the tools search in every task."""
+    with_person: bool = Field(default=False, exclude_if=not_)
+    """Whether it passes on the agent's `Acknowledge`."""
 
 
 class MemberBriefing(BaseModel):
@@ -59,6 +65,8 @@ class MemberBriefing(BaseModel):
     """For the rules, in a kind of task that is not bundled: its `Domain`."""
     model: str | None = None
     prompts: dict[str, str] = {}
+    with_person: bool = Field(default=False, exclude_if=not_)
+    """Whether the human is a real person, who gets all of `in_person`. False in the runs of earlier releases."""
 
 
 class HumanMemberBriefing(MemberBriefing):
@@ -71,6 +79,8 @@ class HumanMemberBriefing(MemberBriefing):
     patience: int | None = None
     """The human leaves after this many bad rounds in a row."""
     lobby: str | None = None
+    stand_ins: dict[str, str | None] = Field(default={}, exclude_if=not_)
+    """Who may take a person's place, by name: a model node, or None for the rules."""
 
 
 class AgentMemberBriefing(MemberBriefing):

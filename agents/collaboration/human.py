@@ -1,5 +1,6 @@
 """The human: it alone knows the hidden facts, rates each round as it closes it, and may run out of patience."""
 
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -9,11 +10,12 @@ from ..conversation import Conversation
 from .baselines.domains import reviewer_for
 from .baselines.format_1 import Format1HumanPolicy
 from .baselines.scripted_human import ScriptedHumanPolicy
-from .briefings import HumanMemberBriefing
+from .briefings import HumanMemberBriefing, Persona
+from .in_person.person_policy import PersonHumanPolicy
+from .in_person.screen import Screen
 from .member import Member, Policy
 from .messages import LOWEST_GOOD_RATING, Action, Edit, Finish, Leave, Progress, Wait
 from .model_policy import ModelHumanPolicy
-from .person_policy import PersonHumanPolicy, show_screen
 from .view import View
 
 
@@ -57,20 +59,26 @@ class HumanMember(Member):
     async def closing(self, talk: Conversation, view: View) -> None:
         """Shows a real person that the task is over."""
         if self._settings.lobby:
-            await show_screen(talk, view, self._settings, self._settings.lobby)
+            await Screen(talk, self.briefing, self._settings).show(talk, view)
 
     def _human_policy(self, talk: Conversation, view: View) -> HumanPolicy | None:
         settings = self._settings
         if settings.persona is None:
             return None
         if settings.lobby:
-            return PersonHumanPolicy(settings, settings.lobby, self.briefing.deadline)
+            return PersonHumanPolicy(
+                talk, self.briefing, settings, partial(self._simulated, talk, view, settings.persona)
+            )
+        return self._simulated(talk, view, settings.persona, settings.model)
+
+    def _simulated(self, talk: Conversation, view: View, persona: Persona, model: str | None) -> HumanPolicy:
+        settings = self._settings
         facts = settings.facts[talk.id]
-        if settings.model:
-            return ModelHumanPolicy(settings, settings.model, facts)
+        if model:
+            return ModelHumanPolicy(settings, model, facts)
         if settings.format == 1:
-            return Format1HumanPolicy(settings.persona, view.begin, facts)
-        return ScriptedHumanPolicy(settings.persona, reviewer_for(view.begin, facts, settings.domain_class))
+            return Format1HumanPolicy(persona, view.begin, facts)
+        return ScriptedHumanPolicy(persona, reviewer_for(view.begin, facts, settings.domain_class))
 
     def _is_out_of_patience(self, ratings: dict[int, int], round_number: int) -> bool:
         """Whether the last `patience` rounds were all bad. An unrated round is not a bad one."""

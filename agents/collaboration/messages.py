@@ -1,5 +1,6 @@
 """What a workspace and its two members say to each other."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -73,6 +74,12 @@ Action = Say | Use | Edit | Wait | Finish | Leave
 """What a member may send to its workspace."""
 
 
+class Acknowledge(Body):
+    """The agent tells a real person what it understood. This is no action, and the agent is sent no event for it."""
+
+    text: str
+
+
 class Event(Body):
     """Something happened in the workspace. Each `say`, `use` and `edit` brings its sender one, or a `refusal`."""
 
@@ -84,6 +91,8 @@ class Event(Body):
     version: int
     """Of the editor, after this event."""
     call: Use | None = None
+    acknowledges: bool = Field(default=False, exclude_if=not_)
+    """A `say` that passes on an `Acknowledge`."""
 
 
 # The task is over. A docstring here would go into its published schema.
@@ -110,6 +119,14 @@ class Progress(Body):
 
     round: int = Field(ge=0)
     rating: int = Field(ge=1, le=5)
+
+
+class StandIn(Body):
+    """The human's note that the rules or a model have taken a person's place, for the rest of the task."""
+
+    name: str
+    round: int = Field(ge=0)
+    """The one that was open. The stand-in rates it, and opens each later one."""
 
 
 class Scratchpad(Body):

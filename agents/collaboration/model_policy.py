@@ -15,7 +15,8 @@ from .messages import Action, Edit, Finish, Scratchpad, Use, Wait
 from .prompting import PROMPTS, RATING_SCHEMA, Schema, choice_schema, integer_schema, object_schema
 from .tasks.task import HiddenFact
 from .travel.guided_draft import GuidedDraft
-from .view import View, draft_when_the_round_opened
+from .travel.plan import read_field
+from .view import View, draft_when_the_round_opened, lines_typed
 
 _MAX_RESULT_CHARACTERS = 6000
 _MAX_HISTORY_CHARACTERS = 40_000
@@ -63,16 +64,19 @@ class _HumanText(BaseModel):
 class ModelAgentPolicy:
     """Asks a model node for each action. The two-stage agent first asks it whether to talk, act or wait."""
 
-    def __init__(self, settings: AgentMemberBriefing, model: str) -> None:
+    def __init__(self, settings: AgentMemberBriefing, model: str, prompts: Prompts | None = None) -> None:
         self._strategy = settings.strategy
         self._model = model
-        self._prompts = Prompts(PROMPTS, settings.prompts)
+        self._prompts = prompts or Prompts(PROMPTS, settings.prompts)
         self._scratchpad = ""
         self._is_format_1 = settings.format == 1
         self._is_guided = settings.guided
         self._max_options = settings.max_options
         self._guided_draft: GuidedDraft | None = None
         """The one that it is working on."""
+        self._with_person = settings.with_person
+        self._seen_for_version: dict[int, int] = {}
+        """The latest event that each guided draft took into account."""
 
     async def __call__(self, talk: Conversation, view: View) -> Action:
         """The next action. Raises `ModelFailed` if the model gives no usable reply."""
@@ -101,7 +105,21 @@ class ModelAgentPolicy:
         action = await draft.next_action(talk)
         if isinstance(action, Use):
             self._guided_draft = draft
+        else:
+            self._seen_for_version[view.version + 1] = view.seen
         return action
+
+    def _words_and_drafts(self, view: View) -> tuple[list[int], list[int]]:
+        """The events in which the human spoke, and for each draft the last event that it answers, by number."""
+        words = [event.number for event in view.events if (event.by, event.action) == ("human", "say")]
+        edits = [event for event in view.events if event.action == "edit"]
+        if not self._with_person:
+            return words, [edit.number for edit in edits]
+        # A person also writes wishes into the plan, writes while the model drafts, and edits before it has drafted.
+        words += [
+            edit.number for edit in edits if edit.by == "human" and not all(map(read_field, lines_typed(view, edit)))
+        ]
+        return words, [self._seen_for_version[edit.version] for edit in edits if edit.by == "agent"]
 
     def _offered(self, view: View) -> _Offered:
         has_draft = bool(view.draft.strip())
@@ -116,7 +134,7 @@ class ModelAgentPolicy:
         if has_draft:
             offered["finish"] = {}
         if self._is_guided:
-            return _offered_with_guidance(offered, view)
+            return _offered_with_guidance(offered, view, *self._words_and_drafts(view))
         return offered if self._is_format_1 else _without_dead_ends(offered, view)
 
     async def _ask_for_intent(self, talk: Conversation, view: View, offered: _Offered) -> str:
@@ -245,7 +263,7 @@ class ModelHumanPolicy:
         if view.handed_over and view.seen > self._last_considered:
             return True
         unconsidered = (event for event in view.events if event.number > self._last_considered)
-        return any(event.by != "human" and event.action != "wait" for event in unconsidered)
+        return any(event.by != "human" and event.action != "wait" and not event.acknowledges for event in unconsidered)
 
     def _possible_actions(self, view: View) -> list[str]:
         has_draft = bool(view.draft.strip())
@@ -300,10 +318,9 @@ def _without_dead_ends(offered: _Offered, view: View) -> _Offered:
     return {name: arguments for name, arguments in offered.items() if name not in left_out}
 
 
-def _offered_with_guidance(offered: _Offered, view: View) -> _Offered:
+def _offered_with_guidance(offered: _Offered, view: View, words: list[int], drafts: list[int]) -> _Offered:
     """A draft does its own searches. It is due once the human has spoken of the last, and is pointless before."""
-    last_word = max((event.number for event in view.events if event.by == "human" and event.action == "say"), default=0)
-    drafts = [event.number for event in view.events if event.action == "edit"]
+    last_word = max(words, default=0)
     if not drafts:
         has_time_to_ask = view.actions < view.begin.max_actions / 2
         return {name: offered[name] for name in offered if name == "edit" or (name == "message" and has_time_to_ask)}

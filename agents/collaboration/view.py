@@ -61,7 +61,7 @@ class View:
     def question(self) -> str | None:
         """The teammate's latest question, unless the member has spoken since it saw that."""
         for event in reversed(self.events):
-            said_by_teammate = event.action == "say" and event.by != self.side
+            said_by_teammate = event.action == "say" and event.by != self.side and not event.acknowledges
             if said_by_teammate and event.number > self.answered and is_question(event.text):
                 return event.text
         return None
@@ -94,6 +94,13 @@ class View:
         if event is self.events[-1]:
             return event.text or f"{who} is waiting for you."
         return None
+
+
+def lines_typed(view: View, edit: Event) -> list[str]:
+    """The lines that an edit brought in, without those that an earlier version had, as when one is restored."""
+    texts = [event.text for event in view.events if event.action == "edit" and event.number < edit.number]
+    known = {line for text in texts for line in text.splitlines()}
+    return [line for line in edit.text.splitlines() if line.strip() and line not in known]
 
 
 def draft_when_the_round_opened(view: View) -> str:

@@ -10,7 +10,7 @@ from ..agent import Agent, Briefing, Work
 from ..conversation import CallFailed, Conversation, NoReply
 from ..notes import Result
 from .briefings import Assignment, WorkspaceBriefing
-from .messages import Action, Begin, Edit, End, Event, Finish, Leave, LookedUp, LookUp, Side, Use, Wait
+from .messages import Acknowledge, Action, Begin, Edit, End, Event, Finish, Leave, LookedUp, LookUp, Side, Use, Wait
 from .tasks.opening import instance_of
 from .tasks.toolbox import Toolbox, as_text, describe_tool, refusal_of, use_tool
 from .workspace_state import BOTH_SIDES, WorkspaceState
@@ -28,6 +28,9 @@ class Workspace(Agent):
         self._toolbox: Toolbox = instance_of(self._settings.domain_class or self._settings.domain)
         self._toolbox.shared = self._settings.data
         self._toolbox.folder = folder
+        self._kinds: list[type[Action | Acknowledge]] = [Say, Use, Edit, Wait, Finish, Leave]
+        if self._settings.with_person:
+            self._kinds.append(Acknowledge)
 
     def agenda(self, phase: str) -> Mapping[str, Work]:
         """A conversation for each task."""
@@ -40,7 +43,7 @@ class Workspace(Agent):
         if task and is_aside:
             await self._look_up_for_the_human(talk, task)
         elif task:
-            talk.arrived(Say, Use, Edit, Wait, Finish, Leave)
+            talk.arrived(*self._kinds)
 
     async def _host(self, task: Assignment, talk: Conversation) -> None:
         members = self._settings.members.values()
@@ -72,8 +75,8 @@ class Workspace(Agent):
         for event, audience in state.apply(side, action, result):
             await self._publish(talk, event, audience)
 
-    async def _next_action(self, talk: Conversation, side: Side) -> tuple[Side, Action]:
-        return side, await talk.expect(Say, Use, Edit, Wait, Finish, Leave, sender=self._settings.members[side])
+    async def _next_action(self, talk: Conversation, side: Side) -> tuple[Side, Action | Acknowledge]:
+        return side, await talk.expect(*self._kinds, sender=self._settings.members[side])
 
     async def _publish(self, talk: Conversation, event: Event, audience: tuple[Side, ...]) -> None:
         # A tool's result is in the trace once, in the copy that its caller is sent.

@@ -4,11 +4,13 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from ...broker import Say
-from .messages import Action, Edit, Ending, Event, Finish, Leave, Side, Use, Wait
+from .messages import Acknowledge, Action, Edit, Ending, Event, Finish, Leave, Side, Use, Wait
 
 BOTH_SIDES: tuple[Side, ...] = ("human", "agent")
 
 _MAX_CHARACTERS = 20_000
+_MAX_ACKNOWLEDGED_CHARACTERS = 1000
+_ACKNOWLEDGEMENTS_PER_ACTION = 3
 _NUDGE = "Everyone is waiting. Act, or the task ends."
 
 
@@ -32,6 +34,7 @@ class WorkspaceState:
         """Each time that a member could not decide."""
         self._max_actions = max_actions
         self._actions_taken = Counter[Side]()
+        self._acknowledgements_left = _ACKNOWLEDGEMENTS_PER_ACTION * max_actions
         self._event_count = 0
         self._last_told = dict.fromkeys(BOTH_SIDES, 0)
         """The number of the latest event that each member was sent."""
@@ -40,10 +43,12 @@ class WorkspaceState:
         self._nudged = False
         self._announced_agents_wait = False
 
-    def apply(self, by: Side, action: Action, result: str = "") -> list[AddressedEvent]:
+    def apply(self, by: Side, action: Action | Acknowledge, result: str = "") -> list[AddressedEvent]:
         """Take a member's action, and return the events to send. `result` is the tool's, if the action calls one."""
         if isinstance(action, Wait):
             return self._wait(by, action)
+        if isinstance(action, Acknowledge):
+            return self._acknowledge(by, action)
         if isinstance(action, Finish | Leave):
             gave_up = isinstance(action, Leave) and by == "human"
             self.ended_by = "left" if gave_up else by
@@ -56,6 +61,14 @@ class WorkspaceState:
         if isinstance(action, Edit):
             self.version += 1
         return [self._tell(BOTH_SIDES, by=by, action=action.kind, text=action.text)]
+
+    def _acknowledge(self, by: Side, acknowledgement: Acknowledge) -> list[AddressedEvent]:
+        """It is free, and so it is bounded."""
+        if by != "agent" or not self._acknowledgements_left:
+            return []
+        self._acknowledgements_left -= 1
+        text = acknowledgement.text[:_MAX_ACKNOWLEDGED_CHARACTERS]
+        return [self._tell(("human",), by=by, action="say", text=text, acknowledges=True)]
 
     def _count_action(self, by: Side) -> None:
         self._actions_taken[by] += 1

@@ -15,6 +15,29 @@ class Line(BaseModel):
     text: str
 
 
+class Change(BaseModel):
+    """One line that a `Version` added, removed or reworded."""
+
+    at: int
+    """How many lines of the version come before it."""
+    under: str = ""
+    """The heading that it is under."""
+    old: str | None = None
+    new: str | None = None
+    undoes: bool = Field(default=False, exclude_if=not_)
+    """The partner dropped or changed a line of the person's, or brought back one that they had deleted."""
+
+
+class Version(BaseModel):
+    """One version of the shared text. Taking back its changes, the last first, gives the version before it."""
+
+    number: int
+    by: Literal["me", "them"]
+    restores: int | None = None
+    """The earlier version to which the person went back with it."""
+    changes: list[Change] = []
+
+
 class TaskScreen(Body):
     """A chat and a shared text, on which the person may act at any time. Each message is the screen's whole state."""
 
@@ -37,7 +60,13 @@ class TaskScreen(Body):
     """The person's last edit that stood. A page may miss that version, and must not take it for unsaved work."""
     version: int = 0
     """Of the shared text."""
+    versions: list[Version] = Field(default=[], exclude_if=not_)
+    """The latest ones up to `version`, oldest first."""
     editable: bool = False
+    deadline: float | None = Field(default=None, exclude_if=not_)
+    """The seconds without any action after which the task ends."""
+    moves_left: int | None = Field(default=None, exclude_if=not_)
+    """The task ends with the last of so many messages and edits of the person."""
     status: str = ""
     """A line under the chat, such as what the partner is doing."""
     closed: bool = False

@@ -137,6 +137,11 @@ def collaborator(body):
         return {"scratchpad": f"note {dice % 3}", "action": arguments | {"name": name}}
     if step in ("Route", "Entries"):
         return by_chance(body)
+    if step == "Understanding":
+        return {
+            "understood": "4 people",
+            "unclear": "no seafood" if "no seafood" in prompt.split("just written")[1] else "",
+        }
     if step == "Outline":
         return {"parts": ["Day 1"]}
     if step == "Draft":
@@ -169,12 +174,13 @@ def broken_promises(run):
         }
         versions = [event["version"] for event in events if event["action"] == "edit"]
         checks["each edit makes the next version"] = versions == list(range(1, len(versions) + 1))
+        actions = [event for event in events if not event.get("acknowledges")]
         for side in ("human", "agent"):
             node = seating["human"].removesuffix("human") + side
             acts = sorted(
                 (m for m in own if m.sender == node and m.kind in ("say", "use", "edit")), key=lambda m: m.seq
             )
-            receipts = [event for event in events if event["by"] == side and event["action"] != "wait"]
+            receipts = [e for e in actions if e["by"] == side and e["action"] != "wait"]
             checks[f"each action of the {side} counts once"] = len(acts) - 1 <= len(receipts) <= len(acts) and all(
                 receipt["action"] in (act.kind, "refusal") for act, receipt in zip(acts, receipts, strict=False)
             )
@@ -185,7 +191,8 @@ def broken_promises(run):
                 if act.kind == Edit.kind
             )
             heard = [m.body for m in own if m.kind == "event" and m.to == node]
-            shared = [[event for event in told if event["action"] in ("say", "edit")] for told in (heard, events)]
+            due = events if side == "human" else actions
+            shared = [[event for event in told if event["action"] in ("say", "edit")] for told in (heard, due)]
             checks[f"the {side} hears all that is shared"] = shared[0] == shared[1]
         rounds = 1 + sum(event["by"] == "human" and event["action"] in ("say", "edit") for event in events)
         checks["it has a utility for each round"] = len(item.get("utility", ())) == rounds

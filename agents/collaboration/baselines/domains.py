@@ -9,6 +9,7 @@ from ..tasks.task import HiddenFact
 from .data_analysis.drafter import HypothesisDrafter
 from .data_analysis.reviewer import HypothesisReviewer
 from .own_domain import OwnDrafter, OwnReviewer
+from .reading import Reading
 from .review import Review
 from .travel.drafter import TravelDrafter
 from .travel.reviewer import TravelReviewer
@@ -19,6 +20,10 @@ class Drafter(Protocol):
 
     def hear(self, words: str, asked: str | None) -> None:
         """Take in the human's words. `asked` is the topic of the question that they may answer."""
+
+    def reading(self, words: str, asked: str | None) -> Reading:
+        """What it makes of words that it has heard, by what it knows now."""
+        ...
 
     def read_result(self, call: Use, result: str) -> None:
         """Take in what a call to a tool gave."""

@@ -6,6 +6,7 @@ from ..messages import Begin, Use
 from ..tasks.domain import Domain
 from ..tasks.task import HiddenFact
 from .data_analysis.advice import word_stems
+from .reading import Reading, quoted
 from .review import Review, without_human_notes
 
 _FIRST_QUESTION = "Is there anything that I should know?"
@@ -25,6 +26,13 @@ class OwnDrafter:
     def hear(self, words: str, asked: str | None) -> None:
         """Keeps the words."""
         self._heard.append(words)
+
+    def reading(self, words: str, asked: str | None) -> Reading:
+        """The domain does the reading, so all that shows is whether the words change its draft."""
+        others = [heard for heard in dict.fromkeys(self._heard) if heard != words]
+        if self._domain.draft(self._begin.request, dict(self._results), others) == self.draft():
+            return Reading({}, [quoted(words)])
+        return Reading({words: f"that {quoted(words)} changes the draft"}, [])
 
     def read_result(self, call: Use, result: str) -> None:
         """Keeps the result."""

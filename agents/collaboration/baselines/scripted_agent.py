@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ....broker import Say
 from ...conversation import Conversation
 from ..messages import Action, Edit, Event, Finish, Scratchpad, Wait
-from ..view import View
+from ..view import View, lines_typed
 from ..wording import new_lines
 from .domains import Drafter
 
@@ -17,12 +17,17 @@ _RESERVED_ACTIONS = 3
 class ScriptedAgentPolicy:
     """Follows one strategy in one task. After a question it waits for the reply."""
 
-    def __init__(self, strategy: str, drafter: Drafter) -> None:
+    def __init__(self, strategy: str, drafter: Drafter, with_person: bool = False) -> None:
+        self.heard: list[tuple[str, str | None]] = []
+        """The human's words, each with the topic of the question that they may answer."""
         self._strategy = strategy
         self._drafter = drafter
+        self._with_person = with_person
         self._events_read = 0
         self._editor_text = ""
+        self._proposed_draft = ""
         self._own_last_draft = ""
+        """As it proposed it. The editor may have a person's lines in it too."""
         self._scratchpad = ""
         self._asked_topics: set[str] = set()
         self._awaited_topic: str | None = None
@@ -31,7 +36,7 @@ class ScriptedAgentPolicy:
     async def __call__(self, talk: Conversation, view: View) -> Action:
         """The next action."""
         for event in view.events[self._events_read :]:
-            self._read(event)
+            self._read(view, event)
         self._events_read = len(view.events)
         self._log_scratchpad(talk)
         if self._awaited_topic:
@@ -60,19 +65,25 @@ class ScriptedAgentPolicy:
         first_draft = None if view.version else self._work(view)
         return first_draft or self._ask(view, self._drafter.could_change_draft) or self._work(view)
 
-    def _read(self, event: Event) -> None:
+    def _read(self, view: View, event: Event) -> None:
         if event.call:
             self._drafter.read_result(event.call, event.text)
         elif event.by == "human":
-            written = new_lines(self._editor_text, event.text) if event.action == "edit" else [event.text]
-            for words in written:
+            for words in self._words_in(view, event):
+                self.heard.append((words, self._awaited_topic))
                 self._drafter.hear(words, self._awaited_topic)
         if event.by != "agent":
             self._awaited_topic = None
         if event.action == "edit":
             self._editor_text = event.text
             if event.by == "agent":
-                self._own_last_draft = event.text
+                self._own_last_draft = self._proposed_draft
+
+    def _words_in(self, view: View, event: Event) -> list[str]:
+        if event.action != "edit":
+            return [event.text]
+        # A person can restore a version, and the agent's own old notes in it are no wishes.
+        return lines_typed(view, event) if self._with_person else new_lines(self._editor_text, event.text)
 
     def _log_scratchpad(self, talk: Conversation) -> None:
         scratchpad = self._drafter.scratchpad()
@@ -87,6 +98,7 @@ class ScriptedAgentPolicy:
         draft = self._drafter.draft()
         if not draft or draft == self._own_last_draft:  # with nothing new to write, the human's edits stand
             return None
+        self._proposed_draft = draft
         return Edit(text=draft, version=view.version)
 
     def _ask(self, view: View, is_worth_asking: Callable[[str], bool] = lambda topic: True) -> Say | None:

@@ -1,8 +1,10 @@
 """The scripted agent's data analysis: it reports the best supported correlation, overall or within one group."""
 
+from functools import partial
 from typing import NamedTuple
 
 from ...messages import Use
+from ..reading import Reading, reading_of
 from .advice import ColumnAdvice, columns_named, read_advice, word_stems
 from .correlations import best_correlation, correlation_query
 
@@ -36,6 +38,10 @@ class HypothesisDrafter:
     def hear(self, words: str, asked: str | None) -> None:
         """Keeps the words, to read them once the columns are known."""
         self._heard.append((words, asked))
+
+    def reading(self, words: str, asked: str | None) -> Reading:
+        """The advice in them, which is on one column at most."""
+        return reading_of(words, partial(self._advice_in_words, outcome=self._outcome()))
 
     def read_result(self, call: Use, result: str) -> None:
         """Keeps a query's result, or the list of columns."""
@@ -107,8 +113,25 @@ class HypothesisDrafter:
         lines += [f"leave out: {advice.column} = {advice.value}" for advice in self._advice_of_kind("drop")]
         return "\n".join(lines)
 
+    def _advice_in_words(self, words: str, outcome: str | None) -> dict[str, str]:
+        advice = read_advice(words, self._all_columns())
+        if not advice:
+            return {}
+        column = advice.column
+        if advice.kind == "describes" and column == outcome:
+            return {"outcome": f"{column} is the outcome"}
+        phrases = {
+            "derived": f"{column} is computed from the outcome, and so is no cause",
+            "drop": f"leave out the rows with {column} = {advice.value}",
+            "describes": f"only that this is about {column}",
+        }
+        return {phrases[advice.kind]: phrases[advice.kind]}
+
+    def _all_columns(self) -> list[str]:
+        return [column for table in (self._tables or {}).values() for column in table]
+
     def _heard_advice(self) -> list[_HeardAdvice]:
-        columns = [column for table in (self._tables or {}).values() for column in table]
+        columns = self._all_columns()
         found: list[_HeardAdvice] = []
         for words, asked in self._heard:
             if advice := read_advice(words, columns):

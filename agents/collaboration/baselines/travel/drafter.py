@@ -8,9 +8,11 @@ from ...messages import Use
 from ...travel.plan import read_field
 from ...travel.trip import Wishes
 from ...travel.world import Flight, Road, TravelTables, TravelWorld, normalised
+from ..reading import Reading, quoted
 from .plan_writing import cuisines_of, write_itinerary
 from .planner import Itinerary, cheapest_itinerary
 from .wish_reading import read_trip, read_wishes
+from .wish_wording import reading_of_wishes
 
 _QUESTIONS = {
     "people": "How many people are going?",
@@ -49,6 +51,12 @@ class TravelDrafter:
         """Keeps the words, unless they are a line of the plan: the name of a place is no wish."""
         if not _names_a_place_or_leg(words):
             self._heard.append((words, asked))
+
+    def reading(self, words: str, asked: str | None) -> Reading:
+        """The wishes in them. It knows a cuisine only once it has found a restaurant that serves it."""
+        if _names_a_place_or_leg(words):
+            return Reading({}, [quoted(words)])
+        return reading_of_wishes(words, asked, sorted(cuisines_of(self._world.tables.restaurants)))
 
     def read_result(self, call: Use, result: str) -> None:
         """Adds the result's rows to its world."""

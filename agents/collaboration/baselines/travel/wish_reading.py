@@ -53,7 +53,7 @@ def read_wishes(words: str, asked: str | None, cuisines: Iterable[str]) -> dict[
 
     A bare number answers the topic that was `asked`. `cuisines` are those that could be meant.
     """
-    text = _with_digits(words.casefold())
+    text = with_digits(words.casefold())
     wishes: dict[str, Any] = {
         "people": _party_size(text),
         "cities": _city_count(text),
@@ -68,7 +68,8 @@ def read_wishes(words: str, asked: str | None, cuisines: Iterable[str]) -> dict[
     return {topic: value for topic, value in wishes.items() if value}
 
 
-def _with_digits(text: str) -> str:
+def with_digits(text: str) -> str:
+    """Lower-case text with `2` for `two`, and so on."""
     for number, word in enumerate(_NUMBER_WORDS, 1):
         text = re.sub(rf"\b{word}\b", str(number), text)
     return text

@@ -36,9 +36,14 @@ def utility_on_leaving(item: SummaryItem, tolerance: int) -> float:
     return item["utility"][left_in - 1] if left_in > 0 else 0
 
 
+def has_stand_in(item: SummaryItem) -> bool:
+    """Whether the rules or a model took a person's place in it. Such an item is in no metric and no figure."""
+    return bool(item.get("stand_in"))
+
+
 def is_scored(item: SummaryItem) -> bool:
-    """Whether it has a utility for every round: not if a node failed in it, or a judge's verdict is missing."""
-    return not item["error"] and None not in item["utility"]
+    """Whether its utilities count: not if a node failed in it, a judge's verdict is missing, or it has a stand-in."""
+    return not item["error"] and None not in item["utility"] and not has_stand_in(item)
 
 
 def shows_leaving(item: SummaryItem) -> bool:
@@ -56,14 +61,15 @@ def all_measures(items: Sequence[SummaryItem], patience: int | None) -> list[Mea
 
     An agent whose humans took part and never rated has no figures on leaving, not even from its other tasks.
     """
-    lacking_ratings = {item["agent"] for item in items if not shows_leaving(item)}
-    with_some_rating = {item["agent"] for item in items if any(item["progress"])}
+    counted = [item for item in items if not has_stand_in(item)]
+    lacking_ratings = {item["agent"] for item in counted if not shows_leaving(item)}
+    with_some_rating = {item["agent"] for item in counted if any(item["progress"])}
     never_rated = lacking_ratings - with_some_rating
     return [measures(item, patience is None and item["agent"] not in never_rated) for item in items]
 
 
 def measures(item: SummaryItem, patient: bool = True) -> Measures:
-    """Every metric of one item. All are None if a node failed in it.
+    """Every metric of one item. All are None if a node failed in it, or it has a stand-in.
 
     `patient` is whether the humans stayed however bad it got, which the figures at each tolerance need.
     """
@@ -79,7 +85,7 @@ def measures(item: SummaryItem, patient: bool = True) -> Measures:
         "left": None if item["ended_by"] == "table" else float(item["ended_by"] == "left"),
         **_cogym_measures(item),
     }
-    return dict.fromkeys(found) if item["error"] else found
+    return dict.fromkeys(found) if item["error"] or has_stand_in(item) else found
 
 
 def entropy(counts: Sequence[int]) -> float | None:

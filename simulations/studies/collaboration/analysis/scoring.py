@@ -10,7 +10,7 @@ from ....study import Scores, mean
 from ..domains.travel import Travel
 from ..inputs.answer_key import CollaborationKey, MarkFailed
 from .curves import curve_of
-from .effort import SHARES, SummaryItem, all_measures, is_scored
+from .effort import SHARES, SummaryItem, all_measures, has_stand_in, is_scored
 from .model_labels import SessionLabels
 from .sessions import Session
 from .travel.verdicts import PlanVerdict, travelplanner_rates
@@ -70,7 +70,7 @@ def _add_travelplanners_findings(
     for item, session in zip(items, sessions, strict=True):
         verdict = travel.verdict(key.tasks[session.task], session.result)
         item["unread"] = verdict.unread
-        if not session.error:
+        if not (session.error or session.stand_in):
             completed[session.agent].append(verdict)
     return {agent: travelplanner_rates(verdicts) for agent, verdicts in completed.items()}
 
@@ -92,6 +92,11 @@ def _item_of(session: Session, labels: SessionLabels) -> SummaryItem:
         failed = labels.shortcomings(session.task, session.result)
     except MarkFailed as error:
         problems.append(str(error))
+    if stand_in := session.stand_in:
+        problems.append(
+            f"The stand-in {stand_in.name!r} took the person's place in round {stand_in.round}, "
+            "so this task is in no metric."
+        )
     drafting_rounds = [number for number, current in enumerate(rounds) if current.draft and current.draft.strip()]
     return {
         "task": session.task,
@@ -99,6 +104,7 @@ def _item_of(session: Session, labels: SessionLabels) -> SummaryItem:
         "utility": utilities,
         "progress": [session.ratings.get(number) for number in range(len(rounds))],
         "ended_by": session.ended_by,
+        **_what_became_of_the_person(session),
         "first_draft": min(drafting_rounds, default=None),
         "written": [current.written for current in rounds],
         "read": [current.read for current in rounds],
@@ -110,6 +116,17 @@ def _item_of(session: Session, labels: SessionLabels) -> SummaryItem:
         "unread": [],
         "problems": problems,
         "error": session.error,
+    }
+
+
+def _what_became_of_the_person(session: Session) -> dict[str, Any]:
+    if not session.is_in_a_run_with_people:
+        return {}
+    stand_in = session.stand_in
+    return {
+        "dropped_out": session.person_left and session.ended_by == "left",
+        "stand_in": stand_in.name if stand_in else None,
+        "stand_in_round": stand_in.round if stand_in else None,
     }
 
 
@@ -144,9 +161,11 @@ def _agent_details(
 ) -> dict[str, Any]:
     scored = list(filter(is_scored, items))
     curve = curve_of(scored, autonomous, patience) if scored else None
+    stand_ins = sum(map(has_stand_in, items))
     return {
         "tasks": len(items),
-        "unscored": len(items) - len(scored),
+        "unscored": len(items) - len(scored) - stand_ins,
+        **({"stand_ins": stand_ins} if stand_ins else {}),
         "ended_by": dict(Counter(item["ended_by"] or "error" for item in items)),
         "shape": curve.shape if curve else None,
         "curve": curve.model_dump(mode="json", exclude={"shape"}) if curve else None,

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .....agents.collaboration.messages import Event, Progress
+from .....agents.collaboration.messages import Event, Progress, StandIn
 from .....agents.collaboration.wording import is_question, new_lines
+from .....agents.people import Move
+from ....cast import LOBBY_ROLE
 from ....run_folder import Outcome, Run
 from ..inputs.answer_key import key_of_run
 
@@ -25,12 +27,16 @@ class Round:
     @property
     def asked(self) -> bool:
         """Whether the agent asked a question in it."""
-        return any(event.by == "agent" and event.action == "say" and is_question(event.text) for event in self.events)
+        return any(event.action == "say" and is_question(event.text) for event in self._agents_own)
 
     @property
     def agent_actions(self) -> int:
         """How many searches, messages and edits the agent made in it."""
-        return sum(event.by == "agent" for event in self.events)
+        return len(self._agents_own)
+
+    @property
+    def _agents_own(self) -> list[Event]:
+        return [event for event in self.events if event.by == "agent" and not event.acknowledges]
 
 
 @dataclass
@@ -41,12 +47,17 @@ class Session:
     task: str
     agent: str
     events: list[Event] = field(default_factory=list[Event])
-    """Only the members' actions."""
+    """Only the members' actions, and what an agent told a real person that it understood."""
     ratings: dict[int, int] = field(default_factory=dict[int, int])
     """By round."""
     ended_by: str | None = None
     problems: list[str] = field(default_factory=list[str])
     error: str | None = None
+    is_in_a_run_with_people: bool = False
+    person_left: bool = False
+    """Whether the lobby reported that the person had gone."""
+    stand_in: StandIn | None = None
+    """Who took the person's place, and when."""
 
     @cached_property
     def rounds(self) -> list[Round]:
@@ -69,8 +80,8 @@ class Session:
 
     @property
     def chat(self) -> list[Event]:
-        """The messages of both members."""
-        return [event for event in self.events if event.action == "say"]
+        """The messages of both members, without the agent's acknowledgements."""
+        return [event for event in self.events if event.action == "say" and not event.acknowledges]
 
     @property
     def result(self) -> str:
@@ -89,6 +100,8 @@ def sessions_of(run: Run, outcomes: Mapping[str, Outcome] | None = None) -> list
     for note, progress in run.notes(Progress):
         if note.root in items and note.sender == items[note.root].human:
             sessions[note.root].ratings[progress.round] = progress.rating
+    if any(node.role == LOBBY_ROLE for node in run.info.nodes.values()):
+        _add_what_became_of_people(run, sessions)
     if outcomes is None:
         return list(sessions.values())
     ended = [session for session in sessions.values() if session.id in outcomes]
@@ -99,6 +112,18 @@ def sessions_of(run: Run, outcomes: Mapping[str, Outcome] | None = None) -> list
         session.problems = result.get("problems", [])
         session.error = outcome.error
     return ended
+
+
+def _add_what_became_of_people(run: Run, sessions: Mapping[str, Session]) -> None:
+    items = key_of_run(run).items
+    for session in sessions.values():
+        session.is_in_a_run_with_people = True
+    for note, stand_in in run.notes(StandIn):
+        if note.root in items and note.sender == items[note.root].human:
+            sessions[note.root].stand_in = stand_in
+    for move in run.trace(Move.kind):
+        if move.root in items and move.to == items[move.root].human and move.body.get("action") == "leave":
+            sessions[move.root].person_left = True
 
 
 def _word_count(event: Event, draft_before: str) -> int:
