@@ -69,6 +69,8 @@ class AssistantBriefing(BaseModel):
     looks_twice: bool = False
     """Whether fuzzy memory looks again at the lines of a person whom a search names. Format 1 lacks it too."""
     reranker: str | None = None
+    reads_around: bool = False
+    """Whether the reranker first reads each line among its neighbours. Older runs go on without."""
     protocol: ProtocolSettings = ProtocolSettings()
     model: str | None = None
     checks: bool = False
@@ -101,5 +103,7 @@ class AskingHumanBriefing(BaseModel):
     """How many of the assistant's questions they answer in one conversation."""
     lobby: str | None = None
     """The node through which a real person plays this human."""
+    stand_ins: dict[str, str | None] = {}
+    """The agents that may take that person's place, each with its model node, or with null for the rules."""
     model: str | None = None
     prompts: dict[str, str] = {}

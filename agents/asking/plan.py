@@ -38,6 +38,8 @@ class Quote(BaseModel):
     """The file and page, if it is a passage of the speaker's own document."""
     fit: float = Field(default=0, exclude_if=not_)
     """How well it answers the search on a second look, as by a reranker, from 0 to 1."""
+    context: float = Field(default=0, exclude_if=not_)
+    """What a reranker's reading of it among the lines around it adds to its rank."""
 
     @property
     def author(self) -> str:

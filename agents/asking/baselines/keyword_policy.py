@@ -8,7 +8,7 @@ from ...conversation import Conversation
 from ..inquiry.budget import FAN_OUT
 from ..inquiry.consensus import Comparison
 from ..memory.clear import ClearMemory, MemoryQuery, SearchResult, SpokenLine
-from ..memory.ranking import EVEN_ODDS, fused_score, rarity_weights
+from ..memory.ranking import EVEN_ODDS, rarity_weights, relevance
 from ..messages import Basis, ChatLine
 from ..plan import MOST_EVIDENCE, Fact, Plan, Quote, Slot
 from ..policy import FriendToAsk, SourcedActivity
@@ -144,18 +144,15 @@ def _as_reply(slot: Slot, reply: Quote) -> Quote:
     question = slot.need
     near = max((quote.near for quote in slot.quotes), default=0)
     fit = max((quote.fit for quote in slot.quotes), default=0)
+    context = max((quote.context for quote in slot.quotes), default=0)
     memory = _memory_of([("", question), (reply.speaker, reply.text)])
     result = memory.search(MemoryQuery(keywords=keywords(question)))
     match = next((quote.match for quote in result.quotes if quote.line == 2), reply.match)
-    return reply.model_copy(update={"match": match, "near": near, "fit": fit})
+    return reply.model_copy(update={"match": match, "near": near, "fit": fit, "context": context})
 
 
 def _keyword_weights(slot: Slot) -> dict[str, float]:
     return rarity_weights(keywords(slot.need), slot.counts.values())
-
-
-def _relevance(quote: Quote, weights: Mapping[str, float]) -> float:
-    return fused_score(quote.match, quote.near, weights, quote.fit)
 
 
 def _coverage(quote: Quote, weights: Mapping[str, float]) -> float:
@@ -166,7 +163,7 @@ def _coverage(quote: Quote, weights: Mapping[str, float]) -> float:
 
 def _best_facts(quotes: list[Quote], weights: Mapping[str, float]) -> list[Fact]:
     """A fact for each of the best lines. However many only ask about the subject, the best statement is kept."""
-    ranked = sorted(quotes, key=lambda quote: (-_relevance(quote, weights), quote.line or 0, len(quote.path)))
+    ranked = sorted(quotes, key=lambda quote: (-relevance(quote, weights), quote.line or 0, len(quote.path)))
     copies_by_holder: dict[object, dict[str, Quote]] = {}
     for quote in ranked:
         copies_by_holder.setdefault(quote.evidence_key, {}).setdefault(quote.holder, quote)
@@ -208,11 +205,11 @@ def _supporting_lines(slot: Slot) -> list[str]:
             statements.append(fact)
     if not statements:
         return []
-    least_relevance = _RUNNER_UP_SHARE * _relevance(statements[0].sources[0], weights)
+    least_relevance = _RUNNER_UP_SHARE * relevance(statements[0].sources[0], weights)
     lines: list[str] = []
     for fact in statements[:_MOST_QUOTED]:
         quote = fact.sources[0]
-        if _relevance(quote, weights) >= least_relevance:
+        if relevance(quote, weights) >= least_relevance:
             question = questions.get((quote.line or 0) - 1)
             # Where both name the whole subject, the question only adds a guess, which the reply may have corrected.
             if question and not all(_has_all_itself(one, list(weights)) for one in (quote, question.sources[0])):

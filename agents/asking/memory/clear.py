@@ -83,6 +83,13 @@ class SpokenLine(BaseModel):
     text: str
 
 
+class Passage(BaseModel):
+    """Some lines in a row, as one text."""
+
+    lines: list[int]
+    text: str
+
+
 class SearchResult(BaseModel):
     """What a search for `keywords` found, best quote first."""
 
@@ -143,7 +150,20 @@ class ClearMemory:
                 if len(quotes[0].text) < _SHORTEST_TO_STAND_ALONE:
                     before = max(before for before, _ in store.around(line, 1))
                     quotes = [*map(store.quote, before), *quotes]
-                passages.append(" ".join(f"{quote.speaker}: {quote.text}" for quote in quotes))
+                passages.append(_as_one_text(quotes))
+        return passages
+
+    def passages_around(self, lines: list[int]) -> list[Passage]:
+        """Each line between the one before it and the one after it."""
+        passages: list[Passage] = []
+        with self._lock:
+            for line in lines:
+                store = self._store_of(line)
+                in_rooms = store.around(line, 1)
+                before = max(before for before, _ in in_rooms)
+                after = min((after for _, after in in_rooms if after), default=list[int]())
+                three = [*before, line, *after]
+                passages.append(Passage(lines=three, text=_as_one_text(map(store.quote, three))))
         return passages
 
     def search(self, query: MemoryQuery, nearness: Mapping[int, float] | None = None) -> SearchResult:
@@ -249,6 +269,10 @@ class ClearMemory:
 
     def _quote(self, line: int, **found: object) -> Quote:
         return self._store_of(line).quote(line).model_copy(update=found)
+
+
+def _as_one_text(quotes: Iterable[Quote]) -> str:
+    return " ".join(f"{quote.speaker}: {quote.text}" for quote in quotes)
 
 
 def _within(by_line: Mapping[int, T], allowed: set[int] | None) -> Mapping[int, T]:

@@ -15,13 +15,14 @@ from ..plan import Quote
 from ..policy import AssistantPolicy
 from ..text.keywords import keywords
 from ..text.people import in_first_person
-from .clear import ClearMemory, MemoryQuery, SearchResult, SpokenLine
-from .ranking import fit_of, fit_of_own_words, fused_score, rarity_weights
+from .clear import ClearMemory, MemoryQuery, Passage, SearchResult, SpokenLine
+from .ranking import context_of, fit_of, fit_of_own_words, rarity_weights, relevance
 from .store import SharedStore
 
 _SUMMARIES_AT_ONCE = 16
 _WORDS_IN_A_DIGEST = 24
 _LINES_TO_LOOK_AT_TWICE = 40
+_LINES_TO_READ_AROUND = 50
 
 _LineNumbers = tuple[int, ...]
 
@@ -41,6 +42,7 @@ class MixedMemory:
         self._knows_days = own.knows_days
         self._looks_twice = own.looks_twice
         self._reranker = own.reranker
+        self._reads_around = own.reads_around and own.reranker is not None
         self._protocol = own.protocol
         self._embedder = own.embedder or ""
         self._fuzzy = None
@@ -72,14 +74,35 @@ class MixedMemory:
             vector = vectors[0] if vectors else None
         if not ((self._reranker or (vector and self._looks_twice)) and query.meaning.strip() and query.person is None):
             return await talk.call(SearchResult, self._search, query, vector)
-        most = max(query.limit, _LINES_TO_LOOK_AT_TWICE)
+        most = max(query.limit, _LINES_TO_READ_AROUND if self._reads_around else _LINES_TO_LOOK_AT_TWICE)
         wider = query.model_copy(update={"limit": most, "top_k": most})
         result = await talk.call(SearchResult, self._search, wider, vector)
-        fits = await self._fits(talk, query.meaning, result.quotes[:BATCH])
-        quotes = [quote.model_copy(update={"fit": fits.get(quote.line, 0)}) for quote in result.quotes]
         weights = rarity_weights(result.keywords, [result.counts])
-        quotes.sort(key=lambda quote: -fused_score(quote.match, quote.near, weights, quote.fit))
-        return result.model_copy(update={"quotes": quotes[: query.limit]})
+
+        def best_with(field: str, by_line: Mapping[int | None, float], quotes: list[Quote]) -> list[Quote]:
+            scored = [quote.model_copy(update={field: by_line.get(quote.line, 0)}) for quote in quotes]
+            return sorted(scored, key=lambda quote: -relevance(quote, weights))[: query.limit]
+
+        quotes = result.quotes
+        if self._reads_around and quotes:
+            quotes = best_with("context", await self._contexts(talk, query.meaning, quotes[:BATCH]), quotes)
+        quotes = best_with("fit", await self._fits(talk, query.meaning, quotes[:BATCH]), quotes)
+        return result.model_copy(update={"quotes": quotes})
+
+    async def _contexts(self, talk: Conversation, need: str, quotes: list[Quote]) -> dict[int | None, float]:
+        """A fact is often spread over a question and its reply, so each line shares in its neighbours' passages."""
+        passages = await talk.call(list[Passage], self.clear.passages_around, [quote.line for quote in quotes])
+        texts = [passage.text for passage in passages]
+        scores = await try_step(talk, "rerank", rerank(talk, self._reranker or "", need, texts))
+        if not scores:
+            return {}
+        score_around = {quote.line: score for quote, score in zip(quotes, scores, strict=True)}
+        named = _named_speakers(need, quotes)
+        contexts: dict[int | None, float] = {}
+        for quote, passage in zip(quotes, passages, strict=True):
+            held_in = [score_around[line] for line in passage.lines if line in score_around]
+            contexts[quote.line] = context_of(held_in, quote.speaker in named)
+        return contexts
 
     async def _fits(self, talk: Conversation, need: str, quotes: list[Quote]) -> dict[int | None, float]:
         """A second look, by line. If the model fails there are none, and the order stays.
@@ -92,9 +115,7 @@ class MixedMemory:
             passages = await talk.call(list[str], self.clear.passages, lines)
             scores = await try_step(talk, "rerank", rerank(talk, self._reranker, need, passages))
             return dict(zip(lines, map(fit_of, scores or ()), strict=False))
-        named = [
-            name for name in dict.fromkeys(quote.speaker for quote in quotes) if in_first_person(need, [name]) != need
-        ]
+        named = _named_speakers(need, quotes)
         if not (self._fuzzy and named):
             return {}
         lines = [quote.line for quote in quotes if quote.speaker in named]
@@ -115,6 +136,11 @@ class MixedMemory:
             vectors = await try_step(talk, "embed", embed(talk, self._embedder, [texts[lines] for lines in batch]))
             if self._fuzzy and vectors:
                 await talk.call(type(None), self._fuzzy.store, are_summaries, batch, vectors)
+
+
+def _named_speakers(need: str, quotes: list[Quote]) -> list[str]:
+    speakers = dict.fromkeys(quote.speaker for quote in quotes)
+    return [name for name in speakers if in_first_person(need, [name]) != need]
 
 
 def _stretches(rooms: list[list[SpokenLine]], size: int) -> list[_LineNumbers]:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 
-from ..plan import KeywordCounts
+from ..plan import KeywordCounts, Quote
 
 EVEN_ODDS = 0.5
 """The fit from which a line is taken for an answer."""
 
 _WEIGHT_OF_FIT = 1
+_WEIGHT_OF_CONTEXT = 2
+_WEIGHT_OF_NAMED_SPEAKER = 0.2
 _COSINE_OF_EVEN_ODDS = 0.2
 _LOG_ODDS_OF_CERTAINTY = 12
 _WEIGHT_OF_MEANING = 2  # cosines vary about half as much as the share of keywords does
@@ -39,13 +41,21 @@ def keyword_score(match: Mapping[str, float], weights: Mapping[str, float]) -> f
     return sum(weight * match.get(term, 0) for term, weight in weights.items())
 
 
-def fused_score(match: Mapping[str, float], near: float, weights: Mapping[str, float], fit: float = 0) -> float:
-    """One score from a line's keyword `match`, how `near` it is in meaning, and its `fit` on a second look.
-
-    No part depends on whose memory the line came from, so any two can be compared.
-    """
+def fused_score(match: Mapping[str, float], near: float, weights: Mapping[str, float]) -> float:
+    """One score from a line's keyword `match` and how `near` it is in meaning."""
     total_weight = sum(weights.values()) or 1
-    return keyword_score(match, weights) / total_weight + _WEIGHT_OF_MEANING * near + _WEIGHT_OF_FIT * fit
+    return keyword_score(match, weights) / total_weight + _WEIGHT_OF_MEANING * near
+
+
+def relevance(quote: Quote, weights: Mapping[str, float]) -> float:
+    """The same with what a second look has found. No part depends on whose line it is, so any two can be compared."""
+    return fused_score(quote.match, quote.near, weights) + _WEIGHT_OF_FIT * quote.fit + quote.context
+
+
+def context_of(log_odds: Collection[float], speaker_is_named: bool) -> float:
+    """From a reranker's scores of the passages that hold a line, and whether the question names who said it."""
+    fit = fit_of(sum(log_odds) / len(log_odds))
+    return round(_WEIGHT_OF_CONTEXT * fit + _WEIGHT_OF_NAMED_SPEAKER * speaker_is_named, 3)
 
 
 def fit_of_own_words(cosine: float) -> float:

@@ -326,7 +326,7 @@ def test_a_reranker_at_a_server_orders_the_lines_and_its_failure_is_counted(tmp_
     chats = write_chats(tmp_path / "chats.csv", [("Cy", "Ann", "Hello."), ("Cy", "Ann", "I moved to Alder Road.")])
     settings = {"models": server.settings()["models"], "reranker": "fake", "strategy": "alone"}
     (item,) = ask(chats, "Ann", "What is Cy's address?", QUICK | settings, out=tmp_path / "run").summary.items
-    assert (item["answer"], item["setbacks"]) == ((None, 1) if fails else ("Cy: I moved to Alder Road.", 0))
+    assert (item["answer"], item["setbacks"]) == ((None, 2) if fails else ("Cy: I moved to Alder Road.", 0))
 
 
 @pytest.mark.parametrize("settings", [{"embeddings": "local"}, {"reranker": "local"}])
