@@ -33,6 +33,8 @@ class Agent:
         """The node's own folder, which outlives a restart."""
         self.alert: Alert = lambda state, reason: None
         """Asks the launcher to stop the run's deadlines (`waiting`, until called with None) or the run (`halted`)."""
+        self.ending: Literal["finished", "early"] | None = None
+        """How the run is stopping, once it is. `serve` can read it as it is cancelled."""
 
     def agenda(self, phase: str) -> Mapping[str, Work]:
         """Say which conversations this node starts. They run one after another.

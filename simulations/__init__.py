@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .console.seat_client import sit
     from .errors import InputError
     from .launch.invitations import invite
-    from .launch.lobby import seat_links
+    from .launch.lobby import experimenter_link, seat_links
     from .networks.setting import NetworkScenario
     from .packs.writing import pack
     from .registry import scenarios
@@ -52,6 +52,7 @@ __all__ = [
     "compose",
     "estimate",
     "estimate_sweep",
+    "experimenter_link",
     "export",
     "generate",
     "invite",
@@ -107,6 +108,7 @@ _MODULE_OF = {
     "scenarios": ".registry",
     "score": ".results.run_report",
     "seat_links": ".launch.lobby",
+    "experimenter_link": ".launch.lobby",
     "sit": ".console.seat_client",
     "sweep": ".api.sweeps.sweep",
     "watch": ".api.watch",

@@ -1,7 +1,7 @@
 """What a study lays out before a run: its nodes, the edges between them, and the items to finish."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -258,6 +258,29 @@ class Cast:
         self.person_seats[node] = PersonSeat(group=group, label=label, token=secrets.token_hex(_TOKEN_BYTES))
         self.edges.append((node, self.lobby))
         return self.lobby
+
+    def stand_ins(self, node: str, rules: Sequence[str] = ()) -> dict[str, str | None]:
+        """Let agents take a person's seat when it is empty or abandoned. The lobby's `Response` then names one.
+
+        Args:
+            node: A node for which `person` has returned the lobby.
+            rules: The study's names for its rules. The first is offered if `lobby.agents` names nothing.
+
+        Returns:
+            Each agent's name, with its model's node or with None for a rule.
+
+        Raises:
+            InputError: A name in `lobby.agents` is neither one of the rules nor a model of the scenario.
+        """
+        scenario = self._scenario
+        models = {*scenario.models, *filter(None, (scenario.model, scenario.human_model))}
+        names = scenario.lobby.agents or rules[:1]
+        for name in names:
+            if name not in rules and name not in models:
+                choices = f"Here they are {', '.join(sorted({*rules, *models}))}." if rules or models else "Add one."
+                raise InputError(f"lobby.agents: {name!r} is neither a rule nor a model under [models]. {choices}")
+        self.person_seats[node].agents = list(names)
+        return {name: None if name in rules else self._connect_to_model(node, name) for name in names}
 
     def prompts(self, defaults: Path, *more: Path) -> dict[str, str]:
         """Read the user's own versions of a study's prompts, from the folder in the scenario's `prompts`.

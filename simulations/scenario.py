@@ -12,7 +12,7 @@ from ..agents import Agent
 from ..agents.class_names import name_of
 from ..agents.model.ledger import Budget
 from ..agents.model.messages import Endpoint
-from ..agents.people.messages import LobbySettings
+from ..agents.people.settings import LobbySettings
 from ..broker import Limits
 from .errors import InputError, did_you_mean
 from .inputs.class_loader import load_class

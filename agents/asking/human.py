@@ -85,12 +85,16 @@ class AskingHuman(Agent):
 
     async def _recall(self, talk: Conversation, question: str) -> str | None:
         own = self._own
+        model = own.model
         if own.lobby:
-            return await _ask_real_person(talk, own.lobby, question)
-        if not own.notes or not own.model:
+            response = await _ask_real_person(talk, own.lobby, question)
+            if not response.agent:
+                return response.text
+            model = own.stand_ins[response.agent]
+        if not own.notes or not model:
             return best_note(question, own.notes)
         try:
-            return await _answer_from_notes(talk, own.model, own, question)
+            return await _answer_from_notes(talk, model, own, question)
         except ModelFailed as error:
             talk.log(FailedStep(step="recall", reason=str(error)))
             return None
@@ -124,10 +128,9 @@ async def _answer_from_notes(talk: Conversation, model: str, human: AskingHumanB
     return reply.answer or None
 
 
-async def _ask_real_person(talk: Conversation, lobby: str, question: str) -> str | None:
+async def _ask_real_person(talk: Conversation, lobby: str, question: str) -> Response:
     text = f"Your assistant asks: {question}\nSend nothing if you do not know."
     try:
-        response = await talk.request(lobby, Ask(text=text, seconds=_SECONDS_FOR_A_PERSON), Response)
+        return await talk.request(lobby, Ask(text=text, seconds=_SECONDS_FOR_A_PERSON), Response)
     except NoReply:  # which is recorded
-        return None
-    return response.text
+        return Response(status="deadline")

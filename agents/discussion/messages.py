@@ -33,6 +33,8 @@ class Statement(Body):
     """With InfoNav: the open questions of its plan."""
     offers: list[Offer] = Field(default=[], exclude_if=not_)
     """With InfoNav: its answers to the questions of the round before."""
+    agent: str | None = Field(default=None, exclude_if=not_)
+    """The stand-in that speaks in a person's seat."""
 
 
 class Stance(Body):
@@ -43,6 +45,8 @@ class Stance(Body):
     """Null if a model's call failed or a person gave none."""
     why: str | None = Field(default=None, exclude_if=not_)
     """Its private reason, or why there is no position."""
+    agent: str | None = Field(default=None, exclude_if=not_)
+    """The stand-in whose position it is, in a person's seat."""
 
 
 class Told(Body):
@@ -111,5 +115,9 @@ class ParticipantBriefing(BaseModel):
     """How many of the latest rounds a model is shown."""
     model: str | None = None
     lobby: str | None = None
+    stand_ins: dict[str, str | None] = {}
+    """The models that may take a person's place, each with its node."""
+    heeds_dropouts: bool = False
+    """Whether it states no position that it failed to take, and closes a person's seat. Older runs go on without."""
     prompts: dict[str, str] = {}
     """The scenario's own versions of the prompts, by name."""

@@ -54,7 +54,7 @@ class Participant(Agent):
     async def _talk_to_neighbours(self, talk: Conversation, policy: ParticipantPolicy, view: ParticipantView) -> None:
         now = view.now
         statement = await policy.speak(talk, view)
-        if self._own.shows_position:
+        if self._own.shows_position and not view.is_position_stale:
             statement = statement.model_copy(update={"position": view.position})
         now.said = statement
         now.heard = await talk.exchange(
@@ -70,5 +70,6 @@ class Participant(Agent):
     ) -> None:
         stance = await policy.decide(talk, view) if is_open else Stance(round=len(view.rounds), position=view.position)
         talk.log(stance)
+        view.is_position_stale = stance.position is None and self._own.heeds_dropouts
         if stance.position is not None:
             view.position = stance.position

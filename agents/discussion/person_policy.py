@@ -7,6 +7,7 @@ from ..conversation import Conversation, NoReply
 from ..people import Ask, Response, Show
 from ..prompts import Prompts
 from .messages import ParticipantBriefing, Position, Stance, Statement
+from .model_policy import ParticipantByModel
 from .policy import ParticipantPolicy
 from .prompting import PROMPTS, audience, numbered, possible_answers, prompt_values
 from .view import ParticipantView, statement_lines
@@ -23,6 +24,7 @@ class ParticipantInPerson(ParticipantPolicy):
         self._lobby = lobby
         self._seconds = deadline * _SHARE_OF_DEADLINE
         self._lines_shown = 0
+        self._stand_in: ParticipantPolicy | None = None
 
     async def speak(self, talk: Conversation, view: ParticipantView) -> Statement:
         """An empty or late reply is silence."""
@@ -31,6 +33,8 @@ class ParticipantInPerson(ParticipantPolicy):
             return Statement(round=number)
         listeners = ", ".join(self._own.names[node] for node in view.now.ties.speaks_to)
         response = await self._ask(talk, view, f"Round {number}: say something to {listeners}, or send nothing.")
+        if self._stand_in:
+            return (await self._stand_in.speak(talk, view)).model_copy(update={"agent": response.agent})
         return Statement(round=number, text=response.text)
 
     async def decide(self, talk: Conversation, view: ParticipantView) -> Stance:
@@ -43,6 +47,8 @@ class ParticipantInPerson(ParticipantPolicy):
             question += f" {possible_answers(matter)}"
         for _ in range(_TRIES_AT_A_NUMBER):
             response = await self._ask(talk, view, question, (1, len(matter.choices)) if matter.choices else None)
+            if self._stand_in:
+                return (await self._stand_in.decide(talk, view)).model_copy(update={"agent": response.agent})
             if response.status != "ok":
                 return Stance(round=len(view.rounds), position=None, why=response.status)
             position = self._position_in(response.text or "")
@@ -55,7 +61,7 @@ class ParticipantInPerson(ParticipantPolicy):
         """The run may end with this discussion, so wait until the lobby has stored the text."""
         text = "\n".join([*self._take_new_lines(view), "Your part in this discussion is over."])
         with contextlib.suppress(NoReply):
-            await talk.request(self._lobby, Show(text=text, confirm=True), Response)
+            await talk.request(self._lobby, Show(text=text, confirm=True, closes=self._own.heeds_dropouts), Response)
 
     def _position_in(self, reply: str) -> Position | None:
         matter = self._own.matter
@@ -78,9 +84,13 @@ class ParticipantInPerson(ParticipantPolicy):
                 await side.send(self._lobby, Show(text="\n".join(new_lines)), last=True)
         try:
             ask = Ask(text=question, whole_number=whole_number, seconds=self._seconds)
-            return await talk.request(self._lobby, ask, Response)
+            response = await talk.request(self._lobby, ask, Response)
         except NoReply:
             return Response(status="deadline")
+        model = self._own.stand_ins.get(response.agent or "")
+        if model and not self._stand_in:
+            self._stand_in = ParticipantByModel(self._own, model)
+        return response
 
     def _take_new_lines(self, view: ParticipantView) -> list[str]:
         """The lines that the person has not been shown, which from now on count as shown."""

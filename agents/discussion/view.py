@@ -23,6 +23,8 @@ class ParticipantView:
 
     own: ParticipantBriefing
     position: Position | None = None
+    is_position_stale: bool = False
+    """It gave none when it was last asked, so `position` is from before."""
     rounds: list[RoundView] = field(default_factory=list[RoundView])
 
     @property
@@ -55,6 +57,8 @@ def position_text(position: Position) -> str:
 
 def statement_lines(speaker: str, statement: Statement) -> Iterator[str]:
     """A statement in words. Line breaks go, so that nobody can write a line in another's name."""
+    if statement.agent and speaker != "You":
+        speaker = f"An agent in the seat of {speaker}"
     lines = [f"{speaker}: {statement.text}"] if statement.text else []
     if statement.position is not None and not statement.text:
         lines.append(f"{speaker}: My position is {position_text(statement.position)}.")

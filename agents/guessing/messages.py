@@ -1,13 +1,17 @@
 """What a referee and its players say to each other, and what their briefings hold."""
 
+from operator import not_
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ...broker import Body
 
-GuessStatus = Literal["ok", "deadline", "bad_replies", "passed", "left", "gone"]
-"""Whether a player gave a guess, or why not. `left` is a person who dropped out, and `gone` a node that ended."""
+GuessStatus = Literal["ok", "deadline", "bad_replies", "passed", "left", "gone", "ended", "agent"]
+"""Whether a player gave a guess, or why not. `left` is a person who dropped out, and `gone` a node that ended.
+
+`ended` is a person whose team a dropout has ended, and `agent` a guess that a stand-in made in a person's seat.
+"""
 
 
 class Rules(BaseModel):
@@ -27,6 +31,8 @@ class Feedback(BaseModel):
     """How far off the sum was, in games that say."""
     guesses: dict[int, int]
     """By seat: the player's own guess as it was counted, and those that it is shown."""
+    fallbacks: dict[int, GuessStatus] = Field(default={}, exclude_if=not_)
+    """Which of those were not their player's choice, and every seat whose player has left or been replaced."""
 
 
 class YourTurn(Body):
@@ -46,13 +52,15 @@ class Guess(Body):
 
     number: int
     attempt: int | None = None
+    agent: str | None = Field(default=None, exclude_if=not_)
+    """The stand-in that made it, in a person's seat."""
 
 
 class Pass(Body):
     """The player has no guess to give."""
 
     why: str = ""
-    status: Literal["passed", "deadline", "left"] = "passed"
+    status: Literal["passed", "deadline", "left", "ended"] = "passed"
     attempt: int | None = None
 
 
@@ -61,6 +69,12 @@ class GameOver(Body):
 
     feedback: Feedback
     """On the game's last attempt: it was right, or the team has no attempts left."""
+    abandoned: bool = Field(default=False, exclude_if=not_)
+    """A dropout has cut the game short."""
+    target: int | None = Field(default=None, exclude_if=lambda target: target is None)
+    """Only a real person is told it."""
+    is_last: bool = Field(default=False, exclude_if=not_)
+    """A real person is told when no game follows."""
 
 
 class Ready(Body):
@@ -102,6 +116,7 @@ class Fallback(BaseModel):
     attempt: int
     seat: int
     status: GuessStatus
+    agent: str | None = Field(default=None, exclude_if=not_)
 
 
 class GameBriefing(BaseModel):
@@ -128,6 +143,8 @@ class RefereeBriefing(BaseModel):
     """Whether a game has its result only once every player is `Ready`."""
     people: list[str] = []
     """The players who must be shown how a game ended before it has a result."""
+    names_fallbacks: bool = False
+    """Whether it tells the players of fallbacks, and ends games for dropouts. Older runs go on without."""
 
 
 class PlayerBriefing(BaseModel):
@@ -148,6 +165,8 @@ class PlayerBriefing(BaseModel):
     """The model node, if a model plays."""
     lobby: str | None = None
     """The lobby's node, if a person plays."""
+    stand_ins: dict[str, str | None] = {}
+    """The agents that may take a person's place, each with its model node, or with null for a rule."""
     persona: str = ""
     prompts: dict[str, str] = {}
     """The scenario's own versions of the prompts, by name."""

@@ -1,6 +1,7 @@
 """The player: one conversation a game, and one guess each time the referee asks."""
 
 import contextlib
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -38,7 +39,7 @@ class Player(Agent):
     def policy(self, talk: Conversation) -> PlayerPolicy:
         """A new policy for the game that is played in `talk`."""
         if self._own.lobby:
-            return PlayerInPerson(self._own, self._own.lobby, self.briefing.deadline)
+            return PlayerInPerson(self._own, self._own.lobby, self.briefing.deadline, partial(self._stand_in, talk))
         if self._own.model:
             return PlayerByModel(self._own, self._own.model)
         return PlayerByRule(self._own.policy, talk)
@@ -57,6 +58,10 @@ class Player(Agent):
             else:
                 await self._end_game(talk, policy, view, message)
 
+    def _stand_in(self, talk: Conversation, name: str) -> PlayerPolicy:
+        model = self._own.stand_ins[name]
+        return PlayerByModel(self._own, model) if model else PlayerByRule(name, talk)
+
     async def _take_turn(
         self, talk: Conversation, policy: PlayerPolicy, view: PlayerView, turn: YourTurn
     ) -> Guess | Pass:
@@ -71,7 +76,7 @@ class Player(Agent):
             choice = await policy.guess(talk, view)
         except ModelFailed as error:
             return Pass(why=str(error), attempt=turn.attempt)
-        if isinstance(choice, Pass):
+        if isinstance(choice, Guess | Pass):
             return choice
         return Guess(number=choice, attempt=turn.attempt)
 
@@ -103,7 +108,7 @@ class Player(Agent):
         return None
 
     async def _end_game(self, talk: Conversation, policy: PlayerPolicy, view: PlayerView, message: GameOver) -> None:
-        view.final_feedback = message.feedback
+        view.end = message
         if view.turns:
             await policy.end(talk, view)
             if self._own.remembers:

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from ..conversation import Conversation
-from .messages import Pass
+from .messages import Guess, Pass
 from .view import PlayerView
 
 
@@ -16,12 +16,12 @@ class PlayerPolicy(Protocol):
     async def remark(self, talk: Conversation, view: PlayerView) -> str | None:
         """What to tell the neighbours before the current attempt. None is silence."""
 
-    async def guess(self, talk: Conversation, view: PlayerView) -> int | Pass:
-        """The number for the current attempt, or a `Pass` that says why there is none."""
+    async def guess(self, talk: Conversation, view: PlayerView) -> int | Guess | Pass:
+        """The number for the current attempt, a `Guess` that names a stand-in, or a `Pass` that says why not."""
         ...
 
     async def reflect(self, talk: Conversation, view: PlayerView) -> str | None:
         """What to remember from the game that has ended, if anything."""
 
     async def end(self, talk: Conversation, view: PlayerView) -> None:
-        """Take note that the game is over. `view.final_feedback` says how it ended."""
+        """Take note that the game is over. `view.end` says how it ended."""

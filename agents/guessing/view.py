@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .messages import Feedback, YourTurn
+from .messages import Feedback, GameOver, YourTurn
 
 
 class SpokenRemark(NamedTuple):
@@ -27,8 +27,8 @@ class PlayerView:
     """Its own private reason for each guess, by attempt."""
     silent_neighbours: set[str] = field(default_factory=set[str])
     """Those who let a remark's deadline pass, and are not waited for again in this game."""
-    final_feedback: Feedback | None = None
-    """On the last attempt, once the game is over."""
+    end: GameOver | None = None
+    """Once the game is over."""
 
     def history(self, with_reasons: bool = False) -> str:
         """The game so far as one text. There must have been a turn."""
@@ -38,7 +38,7 @@ class PlayerView:
         """A line for each remark and for each attempt that has ended, in order. There must have been a turn."""
         # The feedback on an attempt comes with the next turn.
         feedbacks = [turn.feedback for turn in self.turns[1:]]
-        feedbacks.append(self.final_feedback)
+        feedbacks.append(self.end.feedback if self.end else None)
         lines: list[str] = []
         for turn, feedback in zip(self.turns, feedbacks, strict=True):
             lines += [self._remark_line(remark) for remark in self.remarks if remark.attempt == turn.attempt]
@@ -54,9 +54,24 @@ class PlayerView:
         return f"{speaker} said: {on_one_line}"
 
     def _attempt_line(self, attempt: int, feedback: Feedback) -> str:
-        guesses = ", ".join(f"{self._name_of(seat)} chose {number}" for seat, number in feedback.guesses.items())
+        guesses = ", ".join(
+            self._guess_text(seat, feedback) for seat in sorted({*feedback.guesses, *feedback.fallbacks})
+        )
         amount = f" by {feedback.amount}" if feedback.amount else ""
         return f"Attempt {attempt}: {guesses}. The sum was {feedback.verdict}{amount}."
+
+    def _guess_text(self, seat: int, feedback: Feedback) -> str:
+        """A number that stood in for a player's is never given as their choice."""
+        name = self._name_of(seat)
+        number = feedback.guesses.get(seat)
+        status = feedback.fallbacks.get(seat, "ok")
+        is_own = seat == self.turns[0].seat
+        if status == "ok" or (status == "agent" and is_own):  # only the stand-in reads of its own seat
+            return f"{name} chose {number}"
+        if status == "agent":
+            return f"an agent plays for {name}" if number is None else f"an agent chose {number} for {name}"
+        what = "has left" if status in ("left", "gone") and not is_own else "gave no number"
+        return f"{name} {what}" if number is None else f"{name} {what} ({number} was counted instead)"
 
     def _name_of(self, seat: int) -> str:
         return "you" if seat == self.turns[0].seat else f"player {seat}"

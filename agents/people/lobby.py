@@ -9,19 +9,19 @@ import math
 import time
 from pathlib import Path
 
-from aiohttp import web
-
 from ...broker.storage import write_atomically
 from ..agent import Agent, Briefing
 from ..conversation import Conversation
-from .lobby_state import LobbyState, SeatState
+from .closing import end_closing_pages, start_closing_pages
+from .exchanges import Exchanges
 from .messages import Ask, LobbyBriefing, Responded, Response, Show
-from .pages import SeatPages
+from .pages import LobbyPages
+from .records import STATE_FILE, Ending, LobbyState, SeatState
 from .screens import Attend, Move, TaskScreen
+from .seating import Seating
 
-_STATE_FILE = "room.json"
 _POLL_SECONDS = 0.05
-_SHUTDOWN_SECONDS = 0.5
+_MAX_WAIT_AT_END_SECONDS = 10.0
 
 
 class Lobby(Agent):
@@ -30,25 +30,26 @@ class Lobby(Agent):
     def __init__(self, briefing: Briefing, folder: Path) -> None:
         super().__init__(briefing, folder)
         self._own = LobbyBriefing.model_validate(briefing.content)
-        self._state_file = folder / _STATE_FILE
+        self._state_file = folder / STATE_FILE
         self._state = self._load_state()
-        self._state.restart_clocks(time.time())
+        self._state.ending = None
+        self._seating = Seating(self._own, self._state)
+        self._exchanges = Exchanges(self._seating)
+        self._exchanges.restart_clocks(time.time())
         self._stored_version: int | None = None
 
     async def serve(self) -> None:
-        """Serve the seat pages and keep the people's deadlines, until the node stops."""
-        pages = SeatPages(self._own, self._state, self._advance_and_store)
-        runner = web.AppRunner(
-            pages.app, access_log=None, shutdown_timeout=_SHUTDOWN_SECONDS, handler_cancellation=True
-        )
-        await runner.setup()
-        await web.TCPSite(runner, self._own.host, self._own.port).start()
+        """Serve the pages and keep the people's deadlines, until the node stops."""
+        pages = LobbyPages(self._exchanges, self._advance_and_store)
+        end_closing_pages(self._own.port)
+        runner = await pages.listen()
         try:
             while True:
                 self._advance_and_store()
                 await asyncio.sleep(_POLL_SECONDS)
         finally:
-            await pages.end()
+            if self.ending:
+                await self._close(pages, self.ending)
             await runner.cleanup()
 
     async def converse(self, talk: Conversation) -> None:
@@ -74,15 +75,21 @@ class Lobby(Agent):
         move = await talk.call(Move, self._wait_for_move, request, timeout=math.inf)
         if move.action == "none":
             return
-        status = "left" if move.action == "leave" else "ok"
-        response = Response(status=status, text=move.text or None, seconds=move.seconds)
+        if move.action == "agent":
+            response = Response(status="agent", agent=move.text)
+        else:
+            status = "left" if move.action == "leave" else "ok"
+            response = Response(status=status, text=move.text or None, seconds=move.seconds)
         talk.log(Responded(node=request.envelope.sender, question=move.action, response=response))
         await talk.reply(request, move)
 
     async def _put_to_person(self, message: Ask | Show) -> Response:
         """Returns once a text has been stored, or once a question has a response."""
+        node = message.envelope.sender
         ask = message if isinstance(message, Ask) else None
-        added = self._state.add_message(message.envelope.sender, message.envelope.id or "", message.text, ask)
+        added = self._exchanges.add_message(node, message.envelope.id or "", message.text, ask)
+        if isinstance(message, Show) and message.closes:
+            self._seating.close_seat(node)
         self._advance_and_store()
         while ask and not added.response:
             await asyncio.sleep(_POLL_SECONDS)
@@ -90,15 +97,41 @@ class Lobby(Agent):
 
     async def _update_screen(self, screen: TaskScreen) -> None:
         """A coroutine, so that `talk.call` runs it in the web server's thread and not in another."""
-        self._state.update_screen(screen.envelope.sender, screen, time.time())
+        self._exchanges.update_screen(screen.envelope.sender, screen, time.time())
         self._advance_and_store()
 
     async def _wait_for_move(self, request: Attend) -> Move:
         while True:
-            move = self._state.find_move(request.envelope.sender, request.desk, request.number)
+            move = self._exchanges.find_move(request.envelope.sender, request.desk, request.number)
             if move:
                 return move
             await asyncio.sleep(_POLL_SECONDS)
+
+    async def _close(self, pages: LobbyPages, ending: Ending) -> None:
+        """Let those who are there answer the closing questions, and see to it that every page learns of the end."""
+        if ending == "finished":
+            for node in self._state.seats:
+                self._seating.close_seat(node)
+            self._advance_and_store()
+            while self._someone_is_answering():
+                await asyncio.sleep(_POLL_SECONDS)
+                self._advance_and_store()
+        self._state.ending = ending
+        self._state.version += 1
+        self._advance_and_store()
+        if self._own.settings.closing_seconds:
+            await asyncio.to_thread(start_closing_pages, self.folder, self._own.port)
+            return
+        present = {seat.token for seat in self._state.seats.values() if seat.is_occupied and not seat.is_away}
+        give_up_at = time.monotonic() + _MAX_WAIT_AT_END_SECONDS
+        while present - pages.told_of_end and time.monotonic() < give_up_at:
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _someone_is_answering(self) -> bool:
+        return self.ending == "finished" and any(
+            self._seating.stage_of_seat(node) == "after" and time.time() - seat.last_seen < self._own.settings.grace
+            for node, seat in self._state.seats.items()
+        )
 
     def _load_state(self) -> LobbyState:
         if self._state_file.exists():
@@ -106,11 +139,19 @@ class Lobby(Agent):
         return LobbyState(seats={node: SeatState(token=seat.token) for node, seat in self._own.chairs.items()})
 
     def _advance_and_store(self) -> None:
-        """Act on the deadlines, store any change, and tell the launcher whether seats are still empty."""
+        """Act on the deadlines, store any change, and tell the launcher whether the run must wait."""
         state = self._state
-        state.advance(self._own, time.time())
+        self._exchanges.advance(time.time())
         if state.version != self._stored_version:
             write_atomically(self._state_file, state.model_dump_json())
             self._stored_version = state.version
-        is_waiting = any(seat.group not in state.started_groups for seat in self._own.chairs.values())
-        self.alert("waiting", "waiting for people to take their seats" if is_waiting else None)
+        self.alert("waiting", self._reason_to_wait())
+
+    def _reason_to_wait(self) -> str | None:
+        if self._someone_is_answering():
+            return "waiting for people to answer the closing questions"
+        if not all(map(self._seating.has_started, self._own.chairs)):
+            return "waiting for people to take their seats"
+        if any(map(self._exchanges.is_held, self._own.chairs)):
+            return "waiting for a person to come back"
+        return None

@@ -1,10 +1,12 @@
 """What a seat and the lobby say to each other, and what the lobby's briefing holds."""
 
+from operator import not_
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from ...broker import Body
+from .settings import LobbySettings
 
 
 class Show(Body):
@@ -13,6 +15,8 @@ class Show(Body):
     text: str
     confirm: bool = False
     """The lobby replies once it has stored this."""
+    closes: bool = Field(default=False, exclude_if=not_)
+    """Nothing more will come, so the person goes on to the closing page. Otherwise they do when the run ends."""
 
 
 class Ask(Body):
@@ -27,10 +31,13 @@ class Ask(Body):
 class Response(Body):
     """The reply to an `Ask`. Null text with the status `ok` means that the person chose to say nothing."""
 
-    status: Literal["ok", "deadline", "left"]
+    status: Literal["ok", "deadline", "left", "ended", "agent"]
+    """`ended` means that a dropout has ended the seat's group, and `agent` that the seat has gone to a stand-in."""
     text: str | None = None
     seconds: float | None = None
     """How long the person took."""
+    agent: str | None = Field(default=None, exclude_if=not_)
+    """The stand-in's name, from `Cast.stand_ins`."""
 
 
 class Responded(Body):
@@ -39,21 +46,6 @@ class Responded(Body):
     node: str
     question: str
     response: Response
-
-
-class LobbySettings(BaseModel):
-    """The `[lobby]` table of a scenario."""
-
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
-
-    instructions: str = ""
-    consent: str = ""
-    grace: float = Field(default=60, gt=0)
-    """The seconds for which a page may be closed before its person counts as gone."""
-    wait: float = Field(default=1800, gt=0)
-    """The seconds for which a seat waits for a person."""
-    listen: str = "127.0.0.1"
-    public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s?#]+(/[^\s?#]*)?$")
 
 
 class PersonSeat(BaseModel):
@@ -65,6 +57,10 @@ class PersonSeat(BaseModel):
     """The seat's name on the page."""
     token: str
     """The secret part of the seat's private link."""
+    agents: list[str] = []
+    """The names of those who may stand in for the person."""
+    knows: list[str] | None = None
+    """The seats of its group whose names the person may be told. By default, all."""
 
 
 class LobbyBriefing(BaseModel):
@@ -75,6 +71,8 @@ class LobbyBriefing(BaseModel):
     port: int
     token: str
     """Of the shared link, which hands out the free seats."""
+    experimenter_token: str | None = None
+    """Of the experimenter's page. Older runs have none."""
     chairs: dict[str, PersonSeat]
     """The seats that people take, by node."""
 
@@ -83,3 +81,17 @@ class LobbyBriefing(BaseModel):
         """The address that every link starts with, without a slash at its end."""
         host = "127.0.0.1" if self.host == "0.0.0.0" else self.host
         return (self.settings.public_url or f"http://{host}:{self.port}").rstrip("/")
+
+    def link(self, token: str) -> str:
+        """The whole address of the page with this token."""
+        return f"{self.url}/{token}/"
+
+    def group_of(self, node: str) -> list[str]:
+        """The seats of `node`'s group, with its own."""
+        group = self.chairs[node].group
+        return [other for other, seat in self.chairs.items() if seat.group == group]
+
+    def name_for(self, viewer: str, node: str) -> str | None:
+        """What the person in the seat `viewer` is told to call the seat `node`, if they may know it."""
+        knows = self.chairs[viewer].knows
+        return self.chairs[node].label if knows is None or node in knows else None

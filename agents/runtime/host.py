@@ -128,6 +128,7 @@ class Host(Node):
                 self._clock.set_paused(self.status.paused)
             elif isinstance(order, Stop) and not self.stopping:
                 self.stopping = True
+                self._agent.ending = "finished" if order.finished else "early"
                 self.delivery.accepting = False
                 if order.finished:
                     self._engine.drop_unread()

@@ -18,7 +18,7 @@ from ...agents.model.vectors import Embed, EmbeddingCall, EmbeddingRequest, Vect
 from ...agents.notes import RoundNotice
 from ...broker.topics import parse_topic
 from ..launch.launcher import Watcher
-from ..launch.lobby import ANY_SEAT, seat_links
+from ..launch.lobby import ANY_SEAT, experimenter_link, seat_links
 from ..registry import study_named
 from ..results.problems import describe_note
 from ..results.usage import Usage
@@ -113,6 +113,8 @@ class Terminal(Watcher):
         for name, link in seat_links(self._run).items():
             seat = "any free seat" if name == ANY_SEAT else name
             self._console.print(f"Link for {seat}: {link}", soft_wrap=True)
+        if link := experimenter_link(self._run):
+            self._console.print(f"Your own page, with the seats and a QR code: {link}", soft_wrap=True)
 
     def notice(self, text: str) -> None:
         """Print a warning, unless the same one was printed a moment ago."""
@@ -176,6 +178,9 @@ class Terminal(Watcher):
         if info.status == "finished":
             where = self._run.folder / REPORT_FILE if info.scenario["report"] else self._run.folder
             self._console.print(f"Finished in {info.seconds:.1f} s: {where}", soft_wrap=True)
+            seconds = info.scenario.get("lobby", {}).get("closing_seconds")
+            if seconds and experimenter_link(self._run):
+                self._console.print(f"A background process serves the closing pages for {seconds / 60:g} minutes.")
         elif info.status == "failed" and info.reason:
             advice = f"Failed. The messages are kept. Once the study is mended: sociobus resume {self._run.folder}"
             self._errors.print(literal(advice, "red"), soft_wrap=True)

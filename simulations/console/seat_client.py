@@ -8,10 +8,11 @@ import threading
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import parse_qsl, urljoin
 
 import aiohttp
 
+from ...agents.people.settings import SurveyQuestion
 from ...broker.eventloop import run_loop
 from ..errors import InputError
 from .output import harmless
@@ -33,7 +34,7 @@ def sit(link: str) -> None:
     Raises:
         InputError: No session answers at the link, it is not a seat's, or no seat is free.
     """
-    run_loop(_take_seat(link.rstrip("/") + "/"))
+    run_loop(_take_seat(link))
 
 
 async def _take_seat(link: str) -> None:
@@ -66,7 +67,9 @@ class _SeatClient:
     """Does what a seat's web page does: follows the seat's state at the lobby, and posts the person's actions."""
 
     def __init__(self, link: str, http: aiohttp.ClientSession, keyboard: _Keyboard) -> None:
-        self._link = link
+        address, _, query = link.partition("?")
+        self._link = address.rstrip("/") + "/"
+        self._query = dict(parse_qsl(query))
         self._http = http
         self._keyboard = keyboard
         self._shown: set[str] = set()
@@ -79,22 +82,64 @@ class _SeatClient:
     async def run(self) -> None:
         """Go through consent and the session, until it ends or the person leaves."""
         state = await self._get_state(known_tag="", tries=1)
+        if "stage" not in state:
+            raise InputError("That is the experimenter's link. Open it in a browser.")
         _print(state["instructions"])
-        if state["stage"] == "consent" and not await self._ask_consent(state["consent"]):
+        if state["stage"] == "consent" and not state["ended"] and not await self._ask_consent(state):
             return
+        if state.get("may_come_back"):
+            await self._post_action(come_back=True)
+        state = await self._answer_survey(await self._get_state("", _TRIES))
+        self._show(state)
         replying = asyncio.create_task(self._send_typed_lines())
-        while not state["ended"] and state["stage"] != "left":
-            state = await self._get_state(state["tag"] if self._shown else "", _TRIES)
+        while not state["ended"] and state["stage"] in ("waiting", "playing"):
+            state = await self._get_state(state["tag"], _TRIES)
             self._show(state)
         replying.cancel()
-        _print("The session is over." if state["ended"] else "You have left this session.")
+        _print(_closing_text(await self._answer_survey(state)))
 
-    async def _ask_consent(self, consent_text: str) -> bool:
-        _print(f"{consent_text}\nType yes to agree to take part.")
-        typed = await self._keyboard.next_line() or ""
-        if typed.strip().casefold() not in ("y", "yes"):
+    async def _answer_survey(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Put the state's questions, if it has any, while keeping the seat. Returns the state after that."""
+        if state["ended"] or not state.get("questions"):
+            return state
+        staying = asyncio.create_task(self._stay_present())
+        answers: dict[str, str] = {}
+        for fields in state["questions"]:
+            question = SurveyQuestion.model_validate(fields)
+            answer = await self._ask_survey_question(question)
+            if answer is None:
+                await self._post_action(leave=True)
+                break
+            answers[question.name] = answer
+        else:
+            _print((await self._post_action(id=state["stage"], answers=answers)).get("error", ""))
+        staying.cancel()
+        return await self._answer_survey(await self._get_state("", _TRIES))
+
+    async def _ask_survey_question(self, question: SurveyQuestion) -> str | None:
+        """None means the end of input."""
+        _print(f"{question.text} ({' / '.join(question.choices)})" if question.choices else question.text)
+        while (typed := await self._keyboard.next_line()) is not None:
+            try:
+                return question.checked(typed.strip()) or ""
+            except ValueError as error:
+                _print(str(error))
+        return None
+
+    async def _stay_present(self) -> None:
+        tag = ""
+        while True:
+            tag = (await self._get_state(tag, _TRIES))["tag"]
+
+    async def _ask_consent(self, state: dict[str, Any]) -> bool:
+        _print(f"{state['consent']}\nType yes to agree to take part, or no to decline.")
+        typed = (await self._keyboard.next_line() or "").strip().casefold()
+        participant = self._query.get(state.get("id_parameter", ""), "")
+        if typed in ("n", "no"):
+            await self._post_action(decline=True, participant=participant)
+        if typed not in ("y", "yes"):
             return False
-        reply = await self._post_action(agree=True)
+        reply = await self._post_action(agree=True, participant=participant)
         if reply.get("error"):
             raise InputError(reply["error"])
         if "seat" in reply:  # the link was the one for any free seat
@@ -123,12 +168,16 @@ class _SeatClient:
             self._open_id = workspace["id"]
 
     async def _send_typed_lines(self) -> None:
-        while (text := await self._keyboard.next_line()) is not None:
-            if not self._has_open_question() and sys.stdin.isatty():
+        while True:
+            if not sys.stdin.isatty():
+                await self._until_open_question()  # a piped line is meant for the next question
+            text = await self._keyboard.next_line()
+            if text is None:
+                break
+            if self._has_open_question():
+                await self._send(text)
+            else:
                 _print("No question is open, so that was not sent.")
-                continue
-            await self._until_open_question()  # a piped line is meant for the next question
-            await self._send(text)
         await self._until_open_question()
         await self._post_action(leave=True)
 
@@ -171,6 +220,14 @@ class _SeatClient:
                 return await response.json()
         except aiohttp.ClientError:
             return {"error": "That was not sent. Try again."}
+
+
+def _closing_text(state: dict[str, Any]) -> str:
+    if state.get("code"):
+        return f"The session is over. Your completion code is {state['code']}\n{state['closing']}"
+    if state["stage"] in ("left", "declined"):
+        return "You have left this session."
+    return "The session has been interrupted." if state.get("interrupted") else "The session is over."
 
 
 def _workspace_texts(workspace: dict[str, Any]) -> list[tuple[str, str]]:

@@ -143,7 +143,7 @@ class Launcher:
         self._has_connected = False
         self._sleep = _SHORTEST_SLEEP
         self._last_admission = 0.0
-        self._reported_waiting: set[str] = set()
+        self._reported_waiting: set[tuple[str, str]] = set()
         self._saved_info = ""
 
     async def launch(self) -> str | None:
@@ -229,6 +229,8 @@ class Launcher:
         give_up_early = time.monotonic() + _SECONDS_TO_STOP_EARLY
         try:
             while self._node_states.nodes:
+                if self._node_states.waiting:  # as the lobby does, for the answers to the closing questions
+                    give_up = self._clock.now + _SILENCES_TO_STOP * self._settings.silence
                 is_late = self._clock.now > give_up or (early and time.monotonic() > give_up_early)
                 if is_late or self._interrupts() > interrupts_before:
                     remaining = ", ".join(list(self._node_states.nodes)[:_NODES_NAMED])
@@ -326,9 +328,10 @@ class Launcher:
         self._connection.publish(topic, message.encode(self._settings.limits))
 
     def _tell_watcher(self) -> None:
-        waiting = self._node_states.waiting
-        for node in waiting.keys() - self._reported_waiting:
-            self._watcher.notice(f"Node {node}: {waiting[node]}. Deadlines are paused.")
+        waiting = self._node_states.waiting.items()
+        paused = "" if self._node_states.stopping else " Deadlines are paused."
+        for node, reason in waiting - self._reported_waiting:
+            self._watcher.notice(f"Node {node}: {reason}.{paused}")
         self._reported_waiting = set(waiting)
         node_count = len(self._node_states.nodes)
         self._watcher.progress(self._node_states.ready_count, node_count, self._progress.finished_items)

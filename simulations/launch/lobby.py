@@ -4,16 +4,18 @@ import os
 import secrets
 import socket
 
-from ...agents import Briefing
-from ...agents.briefing import BRIEFING_FILE
-from ...agents.people.messages import LobbyBriefing, LobbySettings, PersonSeat
+from ...agents.people.closing import end_closing_pages
+from ...agents.people.messages import LobbyBriefing, PersonSeat
+from ...agents.people.settings import LobbySettings
 from ...broker.backends.local import free_port
 from ..errors import InputError
-from ..results.responses import lobby_node
+from ..results.responses import lobby_briefing_of
 from ..run_folder import Run
 
 ANY_SEAT = "*"
 """The key, among a run's links, of the one that hands out any free seat."""
+
+_TOKEN_BYTES = 16
 
 
 def lobby_briefing(settings: LobbySettings, seats: dict[str, PersonSeat]) -> LobbyBriefing:
@@ -24,13 +26,23 @@ def lobby_briefing(settings: LobbySettings, seats: dict[str, PersonSeat]) -> Lob
         raise InputError("--listen 0.0.0.0 needs --public-url, the address under which people reach this machine.")
     if settings.public_url and not port:
         raise InputError("--public-url needs a fixed port to lead to. Give one, as in --listen 0.0.0.0:8080.")
+    if settings.dropout == "agent" and not all(seat.agents for seat in seats.values()):
+        raise InputError('lobby.dropout = "agent" needs an agent that can take these seats. Name one in lobby.agents.')
     try:
         wanted_port = int(port or 0) or free_port()
+        end_closing_pages(wanted_port)
         with socket.create_server((host, wanted_port)) as trial:
             bound_port: int = trial.getsockname()[1]
     except (OSError, ValueError, OverflowError) as error:
         raise InputError(f"Cannot listen on {settings.listen!r}: {error}. Write it as HOST or HOST:PORT.") from None
-    return LobbyBriefing(settings=settings, token=secrets.token_hex(16), chairs=seats, host=host, port=bound_port)
+    return LobbyBriefing(
+        settings=settings,
+        token=secrets.token_hex(_TOKEN_BYTES),
+        experimenter_token=secrets.token_hex(_TOKEN_BYTES),
+        chairs=seats,
+        host=host,
+        port=bound_port,
+    )
 
 
 def seat_links(run: str | os.PathLike[str]) -> dict[str, str]:
@@ -46,12 +58,25 @@ def seat_links(run: str | os.PathLike[str]) -> dict[str, str]:
     Raises:
         InputError: The folder is not a run's.
     """
-    run = Run(run)
-    node = lobby_node(run)
-    if not node:
+    lobby = lobby_briefing_of(Run(run))
+    if not lobby:
         return {}
-    briefing = Briefing.model_validate_json((run.node(node) / BRIEFING_FILE).read_bytes())
-    lobby = LobbyBriefing.model_validate(briefing.content)
     tokens = {seat_id: seat.token for seat_id, seat in lobby.chairs.items()}
     tokens[ANY_SEAT] = lobby.token
-    return {seat_id: f"{lobby.url}/{token}/" for seat_id, token in tokens.items()}
+    return {seat_id: lobby.link(token) for seat_id, token in tokens.items()}
+
+
+def experimenter_link(run: str | os.PathLike[str]) -> str | None:
+    """Get the link to the page that shows and controls a run's seats. It is not for participants.
+
+    Args:
+        run: The run, or its folder.
+
+    Returns:
+        The link, or None if the run has no such page.
+
+    Raises:
+        InputError: The folder is not a run's.
+    """
+    lobby = lobby_briefing_of(Run(run))
+    return lobby.link(lobby.experimenter_token) if lobby and lobby.experimenter_token else None

@@ -13,7 +13,7 @@ from ..cast import LOBBY_ROLE
 from ..run_folder import Run, RunInfo
 from ..scenario import KEY_VARIABLE
 
-_STORED_SECRET = re.compile(r'"(?:password|client_id|token)":\s*"([^"]+)"')
+_STORED_SECRET = re.compile(r'"(?:password|client_id|token|experimenter_token)":\s*"([^"]+)"')
 _LOOKS_LIKE_A_KEY = rb"\b(?:sk-[\w-]{20,}|AIza[\w-]{30,}|hf_\w{30,}|gh[ps]_\w{30,})"
 _QUOTED_PATH = re.compile(r'"(/[^"]+)/[^"/]*"')
 _PLACEHOLDER = re.compile(r".{,7}|[A-Za-z]{,19}")  # a local server takes any key, such as `anything`

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ...agents.notes import Expired, Failure, NodeWarning, UnreadMessage
 from ..run_folder import Run, RunInfo, Traced
-from .responses import responses
+from .responses import seat_problems
 
 FailureNotes = list[tuple[Traced, Failure]]
 
@@ -30,8 +30,7 @@ def problems_of(run: Run, info: RunInfo, seated: set[str], failures: FailureNote
     for node, node_info in info.nodes.items():
         if node_info.left and node in seated:
             problems.append(f"Node {node} left its seat.")
-    dropouts = {response["node"] for response in responses(run) if response["status"] == "left"}
-    problems += [f"The person in seat {node} dropped out." for node in sorted(dropouts)]
+    problems += seat_problems(run)
     problems += _first_few(_unread_messages(run))
     problems += [_with_traceback(note, failure) for note, failure in failures if not is_own_fault(failure)]
     expired = sum(note.sender in seated for note, _ in run.notes(Expired))

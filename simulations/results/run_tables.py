@@ -10,7 +10,7 @@ from ..run_folder import Run, Summary
 from ..scores import Table
 from .formats.pages import render
 from .formats.tables import ends_of, frame_of
-from .responses import responses
+from .responses import people_tables
 
 if TYPE_CHECKING:
     import networkx
@@ -36,7 +36,6 @@ _REQUEST_COLUMNS = (
     "reasoning",
 )
 _ASKER_COLUMNS = ("node", "conversation")
-_RESPONSE_COLUMNS = ("node", "conversation", "status", "seconds", "question", "text")
 
 
 def tables_of(run: Run) -> list[Table]:
@@ -83,9 +82,7 @@ def _tables_of_every_run(run: Run, summary: Summary) -> Iterator[Table]:
     yield Table("messages", _MESSAGE_COLUMNS, _message_rows(run), text=["text", "body"], names=ids)
     replies = ["problem", "raw", "reasoning"]
     yield Table("model_requests", _REQUEST_COLUMNS, _request_rows(run), text=replies, names=_ASKER_COLUMNS)
-    response_rows = list(responses(run))
-    if response_rows:
-        yield Table("responses", _RESPONSE_COLUMNS, response_rows, text=["question", "text"], names=_ASKER_COLUMNS)
+    yield from people_tables(run)
 
 
 def _metric_rows(summary: Summary) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ...agents.people.messages import LobbySettings
+from ...agents.people.settings import LobbySettings
 from ...broker.topics import RECORDER
 from ..errors import InputError
 from ..launch.casting import build_cast

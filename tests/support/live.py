@@ -1,5 +1,6 @@
 """Driving the real command and real MQTT clients from a test."""
 
+import contextlib
 import csv
 import json
 import os
@@ -14,7 +15,9 @@ import paho.mqtt.client as mqtt
 import psutil
 from locations import SMALL_STUDIES
 
-from sociobus.simulations import Run
+from sociobus.agents.people.closing import end_closing_pages
+from sociobus.simulations import InputError, Run
+from sociobus.simulations.results.responses import lobby_briefing_of
 from sociobus.simulations.scenario_loader import dotted_keys
 
 COMMAND = [sys.executable, "-P", "-m", "sociobus.simulations.cli"]
@@ -94,6 +97,9 @@ class Launched:
         self.process.kill()
         self.process.wait()
         self._output.close()
+        with contextlib.suppress(InputError):  # a refused run has no folder
+            if lobby := lobby_briefing_of(self.run):
+                end_closing_pages(lobby.port)
 
 
 class Client:

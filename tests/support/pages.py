@@ -1,14 +1,16 @@
 """Serving the dashboard, and taking a person's seat in a browser."""
 
 import contextlib
+import csv
 import os
 import signal
 import subprocess
 import sys
 
+from accessibility import PHONE
 from playwright.sync_api import expect
 
-from sociobus.simulations import seat_links
+from sociobus.simulations import export, seat_links
 
 expect.set_options(timeout=60_000)
 
@@ -20,11 +22,31 @@ def links_of(launched):
     return seat_links(launched.run)
 
 
+def open_on_phone(browser, link):
+    """Every question that the page puts in a dialog gets a yes."""
+    page = browser.new_context(viewport=PHONE, has_touch=True).new_page()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(link)
+    return page
+
+
 def arrive(browser, link):
     page = browser.new_context().new_page()
     page.goto(link)
     page.click("#agree")
     return page
+
+
+def reply(page, question, text):
+    expect(page.locator("li.open")).to_contain_text(question)
+    page.fill("#text", str(text))
+    page.press("#text", "Enter")
+
+
+def exported(run, table):
+    (path,) = [path for path in export(run) if path.stem == table]
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def kill_the_lobby(launched, page):

@@ -160,6 +160,7 @@ class _NetworkBuilder:
             reranker=self._cast.reranker(node, self._scenario.reranker) if self._scenario.reranker else None,
             knows_days=self._knows_days,
             looks_twice=True,
+            reads_around=True,
             prompts=self._prompts if model else {},
         )
 
@@ -173,8 +174,9 @@ class _NetworkBuilder:
             notes=self._data.notes.get(person, []),
             patience=self._scenario.patience,
             lobby=lobby,
+            stand_ins=self._cast.stand_ins(node, ["rules"]) if lobby else {},
             model=model,
-            prompts=self._prompts if model else {},
+            prompts=self._prompts if model or lobby else {},
         )
         self._cast.edges.append((node, assistant))
 

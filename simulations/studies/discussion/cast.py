@@ -81,6 +81,8 @@ class _GroupLayout:
             else:
                 briefing.shows_position = not listeners.isdisjoint(rule_nodes)
                 briefing.names = {node: name_of[node] for node in sorted(listeners | speakers)}
+            if briefing.lobby:
+                self._cast.person_seats[self._nodes[name]].knows = list(briefing.names)
             self._cast.seat(self._nodes[name], "participant", Participant, briefing)
 
         edges = {number: self._edges_of(graph) for number, graph in self._timeline.graphs.items()}
@@ -136,6 +138,8 @@ class _GroupLayout:
             memory=scenario.memory,
             model=model,
             lobby=lobby,
+            stand_ins=self._cast.stand_ins(node) if lobby else {},
+            heeds_dropouts=True,
             prompts=self._key.prompts if model or lobby else {},
         )
         if briefing.policy in _RULES:

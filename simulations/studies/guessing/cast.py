@@ -1,5 +1,6 @@
 """From a scenario to a referee and players for each team."""
 
+from ....agents.guessing.baselines.rules import RULES
 from ....agents.guessing.messages import GameBriefing, PlayerBriefing, RefereeBriefing, Rules
 from ....agents.guessing.player import Player
 from ....agents.guessing.prompting import PROMPTS
@@ -8,6 +9,9 @@ from ...errors import InputError
 from ...study import Cast
 from .inputs.answer_key import GuessingKey, PlannedGame, target_of
 from .inputs.settings import GuessingScenario
+
+# The first is the default. It alone plays well without knowing how its teammates do.
+_STAND_IN_RULES = ("adaptive", *(rule for rule in RULES if rule != "adaptive"))
 
 
 def cast_teams(scenario: GuessingScenario, cast: Cast) -> None:
@@ -56,6 +60,7 @@ class _TeamLayout:
             sees=self._sees,
             games=self._add_games(),
             waits_for_reflection=scenario.memory == "all",
+            names_fallbacks=True,
         )
         self._cast.seat(self._referee, "referee", Referee, briefing)
 
@@ -86,6 +91,7 @@ class _TeamLayout:
             referee=self._referee,
             policy=policy,
             lobby=lobby,
+            stand_ins=self._cast.stand_ins(node, _STAND_IN_RULES) if lobby else {},
             talks_to={self._players[other]: other for other in talks_to},
             hears=None if hears == talks_to else {self._players[other]: other for other in hears},
             sees=self._sees[seat],

@@ -47,8 +47,8 @@ def export_tables(run: Run, summary: Summary) -> list[Table]:
         for number, fact in enumerate(discussion["facts"], 1)
         for person, arrival in fact["reached"].items()
     ]
-    position_columns = ["discussion", "person", "policy", "committed", "round", "position", "why"]
-    said_columns = ["discussion", "round", "person", "text", "asks", "offers"]
+    position_columns = ["discussion", "person", "policy", "committed", "round", "position", "why", "agent"]
+    said_columns = ["discussion", "round", "person", "text", "asks", "offers", "agent"]
     fact_columns = ["discussion", "fact", "text", "person", "round", "from"]
     item_columns = ["discussion", "task", "person", "node", "policy", "committed", "before", "after"]
     item_rows = [{**item, "before": item["positions"][0], "after": item["positions"][-1]} for item in summary.items]
@@ -95,7 +95,7 @@ def _position_rows(records: list[Record]) -> Iterator[dict[str, Any]]:
         for node, member in record.plan.members.items():
             about = {"discussion": record.name, "person": member.name, **member.model_dump()}
             for _, stance in sorted(record.stances[node].items()):
-                yield about | stance.model_dump()
+                yield about | stance.model_dump() | ({"policy": "model"} if stance.agent else {})
 
 
 def _statement_rows(records: list[Record]) -> Iterator[dict[str, Any]]:

@@ -8,14 +8,17 @@ from ....study import Table
 from .model_labels import CODES, reason_rows
 from .scoring import GameItem
 
-_GAME_COLUMNS = ["team", "game", "target", "solved", "attempts", "fallbacks", "error"]
-_GUESS_COLUMNS = ["team", "game", "target", "attempt", "player", "guess", "status"]
+_GAME_COLUMNS = ["team", "game", "target", "solved", "attempts", "fallbacks", "error", "abandoned"]
+_GUESS_COLUMNS = ["team", "game", "target", "attempt", "player", "guess", "status", "agent"]
 _REASON_COLUMNS = ["id", "team", "game", "attempt", "player", "guess", "reason", *CODES]
 
 
 def export_tables(run: Run, items: Sequence[GameItem]) -> list[Table]:
     """Three tables: a row for each of the `items` of `run`, one for each guess, and one for each private reason."""
-    game_rows = [item | {"attempts": len(item["guesses"]), "fallbacks": len(item["fallbacks"])} for item in items]
+    game_rows = [
+        {"abandoned": False, **item, "attempts": len(item["guesses"]), "fallbacks": len(item["fallbacks"])}
+        for item in items
+    ]
     return [
         Table("items", _GAME_COLUMNS, game_rows, text=["error"]),
         Table("guesses", _GUESS_COLUMNS, _guess_rows(items)),
@@ -25,8 +28,8 @@ def export_tables(run: Run, items: Sequence[GameItem]) -> list[Table]:
 
 def _guess_rows(items: Sequence[GameItem]) -> Iterator[dict[str, Any]]:
     for item in items:
-        statuses = {(fallback["attempt"], fallback["seat"]): fallback["status"] for fallback in item["fallbacks"]}
+        fallbacks = {(fallback["attempt"], fallback["seat"]): fallback for fallback in item["fallbacks"]}
         for attempt, guesses in enumerate(item["guesses"], 1):
             for seat, guess in enumerate(guesses, 1):
-                status = statuses.get((attempt, seat), "ok")
-                yield item | {"attempt": attempt, "player": seat, "guess": guess, "status": status}
+                fallback = fallbacks.get((attempt, seat), {"status": "ok"})
+                yield item | fallback | {"attempt": attempt, "player": seat, "guess": guess}

@@ -56,7 +56,7 @@ def item_of(game: Game) -> GameItem:
 
 
 def played_games(items: Sequence[GameItem]) -> tuple[Game, ...]:
-    """The games of those `items` that count for the analysis: with no error, and with a guess of a player's own."""
+    """The games of those `items` that count for the analysis: whole, and with a guess of a player's own."""
     return tuple(_game_of(item) for item in items if _was_played(item))
 
 
@@ -122,7 +122,7 @@ def _guess_count(item: GameItem) -> int:
 
 
 def _was_played(item: GameItem) -> bool:
-    return len(item["fallbacks"]) < _guess_count(item) and not item.get("error")
+    return len(item["fallbacks"]) < _guess_count(item) and not (item.get("error") or item.get("abandoned"))
 
 
 def _without_verdict_if_unplayed(item: GameItem) -> GameItem:
