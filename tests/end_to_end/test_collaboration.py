@@ -186,7 +186,7 @@ def test_a_model_that_gives_no_usable_reply_ends_its_task_as_that(tmp_path, serv
 
 
 @pytest.mark.slow
-def test_a_person_chats_rates_and_edits_through_a_stale_edit_and_a_killed_lobby(launch, browser):
+def test_a_person_chats_rates_and_edits_through_a_killed_lobby_and_then_drops_out(launch, browser):
     settings = ["agent=one-stage", "human=person", "persona=edits", "tasks=2", "report=false"]
     ran = launch("run", "travel", *(f"--set={setting}" for setting in settings))
     page = arrive(browser, links_of(ran)["one-stage-human"])
@@ -204,26 +204,54 @@ def test_a_person_chats_rates_and_edits_through_a_stale_edit_and_a_killed_lobby(
     page.fill("#editor", mine := page.input_value("#editor") + "\nWe are 9 people.")
     say("Make that 5 people.")
     expect(page.locator("#behind")).to_be_visible()
-    page.click("#save")
-    expect(page.locator("#lines")).to_contain_text("That edit changes version 1, but the editor is at version 2.")
-    assert (page.input_value("#editor"), page.locator("img").count()) == (mine, 0)
     kill_the_lobby(ran, page)
-    page.click("#discard")
-    page.fill("#editor", page.input_value("#editor") + "\nWe are 9 people.")
-    page.click("#save")
+    assert (page.input_value("#editor"), page.locator("img").count()) == (mine, 0)
+    page.click("#overwrite")
     expect(page.locator("#version")).to_have_text("version 4")
     expect(page.locator("#editor")).to_have_value(re.compile("For 9 people"))
     page.click("#finish")
     expect(page.locator("#title")).to_contain_text("Task 2")
     page.on("dialog", lambda dialog: dialog.accept())
+    page.fill("#editor", "Never mind")
+    page.click("#discard")
+    expect(page.locator("#editor")).to_have_value("")
     page.click("#leave")
     assert (ran.wait(), broken_promises(ran.run)) == (0, [])
     summary = ran.run.summary
-    assert [(i["ended_by"], i["progress"]) for i in summary.items] == [
-        ("human", [4, None, None, None]),
-        ("left", [None]),
+    assert [(i["ended_by"], i["progress"], i["dropped_out"]) for i in summary.items] == [
+        ("human", [4, None, None, None], False),
+        ("left", [None], True),
     ]
     assert summary.problems == ["The person in seat one-stage-human dropped out."]
+
+
+@pytest.mark.slow
+def test_a_stand_in_goes_on_for_a_person_who_leaves_and_never_passes_for_them(launch, browser):
+    settings = ["agent=one-stage", "human=person", "tasks=3", "lobby.dropout=agent"]
+    ran = launch("run", "travel", *(f"--set={setting}" for setting in settings))
+    page = arrive(browser, links_of(ran)["one-stage-human"])
+    page.on("dialog", lambda dialog: dialog.accept())
+    expect(page.locator("#lines")).to_contain_text("How many people")
+    page.click("#finish")
+    expect(page.locator("#title")).to_contain_text("Task 2")
+    expect(page.locator("#lines")).to_contain_text("How many people")
+    page.fill("#words", "Two of us")
+    page.press("#words", "Enter")
+    expect(page.locator("#version")).to_have_text("version 1")
+    page.click("#leave")
+    assert (ran.wait(), broken_promises(ran.run)) == (0, [])
+    summary = ran.run.summary
+    assert [(i["stand_in"], i["stand_in_round"], i["ended_by"], i["utility"][-1] > 0) for i in summary.items] == [
+        (None, None, "human", False),
+        ("rules", 1, "human", True),
+        ("rules", 0, "human", True),
+    ]
+    assert (summary.metrics["final"], summary.metrics["rounds"], summary.metrics["commonsense_macro"]) == (0, 0, 0)
+    assert "took the person" in (ran.run.folder / "report.html").read_text()
+    tables = {path.stem: list(csv.DictReader(path.read_text("utf-8-sig").splitlines())) for path in export(ran.run)}
+    assert [(row["stand_in"], row["final"] != "") for row in tables["items"]] == [("", True), *[("rules", False)] * 2]
+    assert [row["text"] for row in tables["events"] if row["by"] == "human" and not row["stand_in"]] == ["Two of us"]
+    assert [(row["task"], row["round"]) for row in tables["rounds"] if not row["stand_in"]] == [("0", "0"), ("1", "0")]
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from ....agents.collaboration import Domain, Task
 from ....agents.collaboration.agent import Collaborator
 from ....agents.collaboration.briefings import (
     FORMAT,
+    RULES,
     STRATEGIES,
     AgentMemberBriefing,
     Assignment,
@@ -95,6 +96,10 @@ class _TeamCasting:
             conversation = cast.item(f"{strategy}.{task}", workspace_node)
             tasks_by_conversation[conversation] = key.tasks[task]
             key.items[conversation] = KeyItem(task=task, agent=strategy, workspace=workspace_node, human=human_node)
+        if agent == "autonomous":
+            human_briefing = HumanMemberBriefing()
+        else:
+            human_briefing = self._human_briefing(human_node, workspace_node, tasks_by_conversation)
         workspace_briefing = WorkspaceBriefing(
             domain=key.domain,
             domain_class=key.domain_class,
@@ -105,12 +110,9 @@ class _TeamCasting:
                 for conversation, task in tasks_by_conversation.items()
             },
             data=key.shared,
+            with_person=human_briefing.with_person,
         )
-        if agent == "autonomous":
-            human_briefing = HumanMemberBriefing()
-        else:
-            human_briefing = self._human_briefing(human_node, workspace_node, tasks_by_conversation)
-        agent_briefing = self._agent_briefing(agent_node, strategy)
+        agent_briefing = self._agent_briefing(agent_node, strategy, human_briefing.with_person)
         cast.seat(workspace_node, "workspace", Workspace, workspace_briefing)
         cast.seat(human_node, "human", HumanMember, human_briefing)
         cast.seat(agent_node, "agent", agent_class, agent_briefing)
@@ -134,6 +136,7 @@ class _TeamCasting:
         scenario = self._scenario
         lobby = self._cast.person(node, "You and an agent", workspace, scenario.human == "person")
         model = None if lobby else self._cast.model(node, scenario.human_model)
+        stand_ins = self._cast.stand_ins(node, rules=(RULES,)) if lobby else {}
         return HumanMemberBriefing(
             format=FORMAT,
             domain_class=self._key.domain_class,
@@ -142,15 +145,18 @@ class _TeamCasting:
             patience=scenario.patience,
             model=model,
             lobby=lobby,
-            prompts=self._key.prompts if model else {},
+            with_person=lobby is not None,
+            stand_ins=stand_ins,
+            prompts=self._key.prompts if model or any(stand_ins.values()) else {},
         )
 
-    def _agent_briefing(self, node: str, strategy: str) -> AgentMemberBriefing:
+    def _agent_briefing(self, node: str, strategy: str, with_person: bool) -> AgentMemberBriefing:
         model = self._cast.model(node, self._scenario.model)
         return AgentMemberBriefing(
             format=FORMAT,
             domain_class=self._key.domain_class,
             strategy=strategy,
+            with_person=with_person,
             max_options=self._scenario.max_options,
             guided=self._scenario.guided and self._scenario.domain == "travel",
             model=model,

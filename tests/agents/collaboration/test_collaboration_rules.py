@@ -94,7 +94,7 @@ def test_a_person_whose_edit_is_refused_still_sees_that_the_agent_waits(tmp_path
     table.act(AGENT, Edit(text="A draft", version=0))
     table.act(AGENT, Wait())
     (attend,) = [message for message in table.bench.messages if message.kind == "attend"]
-    sent = table.bench.send("lobby", HUMAN, Move(action="edit", text="Stale", version=0), attend.conversation)
+    sent = table.bench.send("lobby", HUMAN, Move(action="edit", text="Long" * 6000, version=1), attend.conversation)
     (desk,) = [message.body for message in sent if message.kind == "desk"]
     assert (desk["lines"][-1]["text"][:8], desk["status"]) == ("Not done", "The agent is waiting for you.")
 
