@@ -160,6 +160,10 @@ class Scenario(Settings, Limits):
     """How often in a row a node is restarted without making progress."""
     nodes_per_process: int = Field(default=1, ge=1, le=2000)
     """How many nodes share a process."""
+    shared_login: bool = False
+    """Whether the nodes of a process share logins too, each with the sum of their permissions."""
+    recorders: int = Field(default=1, ge=1, le=256)
+    """How many processes share the recording of the trace."""
     runner: Literal["local", "ray"] = "local"
     """Where the processes run: on this machine, or on a Ray cluster."""
     max_file_bytes: int = Field(default=MAX_BYTES, ge=1)
