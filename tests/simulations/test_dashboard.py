@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from accessibility import DESKTOP, PHONE, scrolls_sideways, serious_violations
 from live import Client, is_alive, until
 from pages import served
 from playwright.sync_api import expect
@@ -55,6 +56,12 @@ def page(browser):
     assert (problems, hosts) == ([], {"127.0.0.1"})
 
 
+@pytest.fixture
+def phone(page):
+    page.set_viewport_size(PHONE)
+    return page
+
+
 def talk(watched):
     return [message for message in watched.trace() if message.topic.split("/")[2] in ("in", "log")]
 
@@ -92,6 +99,31 @@ def ports_reached(watched):
     words = {"sociobus.simulations.dashboard", str(watched.folder)}
     [dashboard] = [found for found in psutil.process_iter(["cmdline"]) if words <= set(found.info["cmdline"] or ())]
     return {connection.raddr.port for connection in dashboard.net_connections() if connection.raddr}
+
+
+def pixels_on_the_graph(page, colour):
+    return page.evaluate(
+        """([red, green, blue]) => {
+            const canvas = document.getElementById("network");
+            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+            const starts = (value, at) => value === red && data[at + 1] === green && data[at + 2] === blue;
+            return data.filter(starts).length;
+        }""",
+        list(bytes.fromhex(colour)),
+    )
+
+
+def text_at_once_as(page, viewer):
+    """All the page's text, hidden or not, before it has had another frame to catch up in."""
+    return page.evaluate(
+        """(viewer) => {
+            const select = document.getElementById("viewer");
+            select.value = viewer;
+            select.dispatchEvent(new Event("change"));
+            return document.body.textContent;
+        }""",
+        viewer,
+    )
 
 
 def ask(page, person, text):
@@ -212,6 +244,104 @@ def test_viewing_as_a_node_shows_only_what_it_could_know(ended, address, page):
     page.click("#topic")
     page.click("#viewing button")
     expect_listed(page, talk(ended))
+
+
+def test_a_right_answer_shows_the_slots_and_the_arrows_that_it_rests_on(ended, address, phone):
+    [item] = [item for item in ended.summary.items if item["asker"] == "Lena"]
+    last_plan = [plan for plan in ended.trace("plan") if (plan.sender, plan.body["depth"]) == ("lena-agent", 0)][-1]
+    assert (item["score"], [slot["solved"] for slot in last_plan.body["slots"]]) == (1, [False, False])
+    phone.goto(address)
+    expect_listed(phone, talk(ended))
+    phone.fill("#search", "choir rehearsal, and")
+    phone.locator(".message").last.click()
+    expect(phone.locator("#study .lead")).to_contain_text("choir")
+    expect(phone.locator("#study .slot .chip")).to_have_text(["in the answer"] * 2)
+    expect(phone.locator("#study .slot").last).to_contain_text("Ferryman")
+    # Tom's assistant asked Sam's too, whose lines the answer does not use.
+    outcomes = ["answered", "found", "found", "found", "leads, not used", "found", "found", "found"]
+    expect(phone.locator("#study .tree .chip")).to_have_text(outcomes)
+    until(lambda: pixels_on_the_graph(phone, "0b7a53") > 100)
+
+    phone.select_option("#viewer", "noor-agent")  # which never learns the answer
+    phone.locator("#search").clear()
+    phone.locator(".message", has_text="noor-agent → sam-agent").last.click()
+    expect(phone.locator("#study .slot .chip")).to_have_text(["has leads"] * 2)
+
+
+@pytest.mark.slow
+def test_an_answer_leaves_the_screen_with_the_one_who_asked(launch, phone):
+    launched = launch("run", "--hold", "--set", "report=false").reach("holding")
+    with served(launched.run) as address:
+        phone.goto(address)
+        ask(phone, "maya", "What flavour is the birthday cake?")
+        expect(phone.locator("#reply")).to_contain_text("poppy seed")
+        expect(phone.locator("#study .answer")).to_contain_text("poppy seed")
+        phone.locator(".message", has_text="maya-agent → maya").last.click()
+        expect(phone.locator("#detail pre")).to_contain_text("poppy seed")
+        assert (serious_violations(phone), scrolls_sideways(phone)) == ([], False)
+
+        assert re.findall("poppy|flavour", text_at_once_as(phone, "diego")) == []
+        expect(phone.locator("#reply")).to_be_hidden()
+        expect(phone.locator("#person option")).to_have_text(["diego"])
+        expect(phone.locator("#position")).to_contain_text("seen")
+        phone.select_option("#viewer", "diego-agent")
+        expect(phone.locator("#question")).to_be_hidden()
+        phone.select_option("#viewer", "maya")
+        expect(phone.locator("#reply")).to_contain_text("poppy seed")
+        slide(phone, 1)
+        expect(phone.locator("#reply")).to_be_hidden()
+
+
+def test_the_feed_is_filtered_by_kind(ended, address, phone):
+    phone.goto(address)
+    expect(phone.locator("#kind option")).to_have_text(["all kinds", *sorted({said.kind for said in talk(ended)})])
+    phone.select_option("#kind", "question")
+    expect(phone.locator(".message b")).to_have_text(["question"] * 3)
+    phone.fill("#search", "padlock")
+    expect(phone.locator(".message .gist")).to_have_text(["What is the code for the boathouse padlock?"])
+    phone.locator("#search").clear()
+    phone.select_option("#kind", "")
+    phone.select_option("#viewer", "diego")
+    known = {said.kind for said in talk(ended) if "diego" in (said.sender, said.to)}
+    expect(phone.locator("#kind option")).to_have_text(["all kinds", *sorted(known)])
+    phone.check("#signals")
+    phone.select_option("#kind", "ready")
+    expect(phone.locator(".message .ends")).to_have_text(["diego → status"])
+
+
+def test_the_keyboard_reaches_everything_and_keeps_its_place(ended, address, page):
+    page.set_viewport_size(DESKTOP)
+    page.goto(address)
+    expect_listed(page, messages := talk(ended))
+    expect(page.locator("#study .lead")).to_be_visible()
+    stops = []
+    while "topics" not in stops and len(stops) < 40:
+        page.keyboard.press("Tab")
+        stops.append(page.evaluate("document.activeElement.closest('[id]').id"))
+    assert {"viewer", "stage", "play", "slider", "study", "kind", "search", "topics"} <= set(stops)
+    assert stops.count("feed") == 1
+
+    page.focus("#feed")
+    for key in ("Home", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#detail .address").first).to_have_text(messages[1].topic)
+    expect(page.locator("#detail .scrolls")).to_be_focused()
+    assert serious_violations(page) == []
+    page.keyboard.press("Escape")
+    expect(page.locator("#feed")).to_be_focused()
+    page.keyboard.press("End")
+    expect(page.locator(".message.active")).to_have_attribute("aria-posinset", str(len(messages)))
+    expect(page.locator(".message.active")).to_be_in_viewport()
+
+    page.get_by_role("button", name="Previous question").press("Enter")
+    expect(page.locator("#study")).to_contain_text("Question 2 of 3")
+    expect(page.get_by_role("button", name="Previous question")).to_be_focused()
+    fold = page.get_by_role("button", name="Unfold log")
+    fold.press("Enter")
+    expect(fold).to_have_attribute("aria-expanded", "true")
+    expect(fold).to_be_focused()
+    page.press("#stage", "+")
+    expect(page.locator("#stage")).to_have_class("zoomed")
 
 
 def test_a_finished_run_is_replayed_from_any_moment(ended, address, page):

@@ -18,9 +18,10 @@ export const roleColour = palette(["#e8962e", "#3b76d6", "#2a9d8f", "#b5609c", "
   observer: "#6b7688",
 });
 
+// These are text too, so each has a contrast of 4.5 or more with the background of a chosen row.
 const talkColour = palette(
-  ["#0b7fab", "#a8660b", "#8f4f9f", "#c2307e", "#6d43d0", "#0b8457", "#d1490f", "#2450c4", "#6f7d0c"],
-  { failure: "#c22f3d" },
+  ["#086d94", "#915606", "#8a489b", "#b82773", "#6d43d0", "#09744c", "#b53c08", "#2450c4", "#5f6b08"],
+  { failure: "#b82836" },
 );
 
 export const kindColour = ({ kind, topic }) => (topic.channel === "in" || kind === "failure" ? talkColour(kind) : QUIET);

@@ -11,6 +11,7 @@ const LONGEST_BODY = 100_000;
 export class Detail {
   #message = null;
   #viewer = null;
+  #opener = null;
 
   constructor(scene) {
     this.scene = scene;
@@ -22,13 +23,16 @@ export class Detail {
   draw() {
     const { chosen: message, viewer, trace } = this.scene;
     if (message === this.#message && viewer === this.#viewer) return;
-    [this.#message, this.#viewer, this.pane.hidden] = [message, viewer, !message];
-    if (!message) return;
+    const isAnother = message !== this.#message;
+    const content = this.pane.lastElementChild;
+    [this.#message, this.#viewer] = [message, viewer];
+    if (!message) return this.#close();
+    if (isAnother && !this.pane.contains(document.activeElement)) this.#opener = document.activeElement.closest(".scrolls");
+    this.pane.hidden = false;
     const chain = this.scene.chain(message);
     const shown = chain.slice(-LONGEST_CHAIN);
     const hiddenCause = trace.causeOf(chain[0]) && !this.scene.knows(chain[0].cause);
     const body = html("pre", {}, "…");
-    const content = this.pane.lastElementChild;
     content.replaceChildren(html(
       "div", {},
       html("h3", {}, "Chain of causes"),
@@ -40,6 +44,7 @@ export class Detail {
       body,
     ));
     content.scrollTop = 0;
+    if (isAnother) content.focus({ preventScroll: true });
     content.querySelector("[aria-current]").scrollIntoView({ block: "nearest" });
     bodies([message]).then(
       ([whole]) => {
@@ -49,6 +54,13 @@ export class Detail {
       },
       (error) => (body.textContent = `The body could not be fetched: ${error.message}`),
     );
+  }
+
+  /** The keyboard goes back to the pane from which the message was opened. */
+  #close() {
+    if (this.pane.contains(document.activeElement)) this.#opener?.focus({ preventScroll: true });
+    this.pane.hidden = true;
+    this.pane.lastElementChild.replaceChildren();
   }
 
   #link(message) {

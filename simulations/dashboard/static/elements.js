@@ -22,6 +22,13 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Leaves those alone that have their value already, so that a screen reader hears of no change. */
+export function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
+  }
+}
+
 /** Leaves an unchanged list alone, since replacing it would close it under the user's hand. */
 export function setOptions(select, options) {
   const values = options.map(([value]) => value);
@@ -37,4 +44,18 @@ export function pressSensor(element) {
   element.addEventListener("pointerdown", () => (pressed = true));
   for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(() => (pressed = false)));
   return () => pressed;
+}
+
+/** Replaces a pane's content. The keyboard's focus stays on the same control, or else on its like in the new content. */
+export function redraw(pane, ...children) {
+  const controls = () => [...pane.querySelectorAll("button, select, input, a[href], [tabindex]")];
+  const nameOf = (control) => control.ariaLabel ?? control.textContent;
+  const focused = document.activeElement;
+  const place = controls().indexOf(focused);
+  pane.replaceChildren(...children);
+  if (place < 0) return;
+  const now = controls();
+  const alike = now.filter((control) => nameOf(control) === nameOf(focused));
+  const same = [focused, now[place]].find((control) => alike.includes(control)) ?? alike[0] ?? now[place];
+  (same && !same.disabled ? same : pane).focus({ preventScroll: true });
 }

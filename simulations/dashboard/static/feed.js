@@ -1,10 +1,9 @@
-// The list of messages, filtered by topic and by search. Only the rows in sight exist as elements.
+// The list of messages, filtered by topic, by kind and by search. Only the rows in sight exist as elements.
 
 import { kindColour } from "./colours.js";
-import { byId, figure, html, setText } from "./elements.js";
+import { byId, figure, html, setAttributes, setOptions, setText } from "./elements.js";
 import { search } from "./server.js";
 
-const ROW = 24;
 const TALLEST = 8e6; // browsers cap an element's height
 const TYPING_PAUSE = 200;
 
@@ -43,6 +42,11 @@ export class Feed {
   #search = new Search("");
   #topic = "";
   #listed = [];
+  /** The kinds among the messages in the topic, whatever the other filters say. */
+  #kinds = new Set();
+  /** The message that the keyboard is on. */
+  #active = null;
+  #rowHeight;
   #source;
   #sifted = 0;
   #rows = new Map();
@@ -53,11 +57,16 @@ export class Feed {
     this.scene = scene;
     this.pane = byId("feed");
     byId("signals").onchange = () => this.#refilter();
+    byId("kind").onchange = () => this.#refilter();
     byId("search").oninput = (event) => {
       this.#search = new Search(event.target.value);
       this.#refilter();
     };
     this.pane.onscroll = () => this.#place();
+    this.pane.onkeydown = (event) => this.#press(event);
+    const measure = () => (this.#rowHeight = parseFloat(getComputedStyle(this.pane).getPropertyValue("--row")));
+    addEventListener("resize", measure);
+    measure();
   }
 
   showTopic(path) {
@@ -76,15 +85,20 @@ export class Feed {
       if (wanted.found.size > size) this.#forget(before);
       this.draw();
     });
-    if (seen !== this.#source) [this.#source, this.#listed, this.#sifted] = [seen, [], 0];
+    if (seen !== this.#source) [this.#source, this.#listed, this.#sifted, this.#kinds] = [seen, [], 0, new Set()];
+    const kind = byId("kind").value;
     const signals = byId("signals").checked;
     const inTopic = ({ path, channel }) => (
       this.#topic ? `${path}/`.startsWith(`${this.#topic}/`) : signals || channel === "in" || channel === "log"
     );
     for (; this.#sifted < seen.length; this.#sifted++) {
       const message = seen[this.#sifted];
-      if (inTopic(message.topic) && wanted.matches(message)) this.#listed.push(message);
+      if (!inTopic(message.topic)) continue;
+      this.#kinds.add(message.kind);
+      if ((!kind || message.kind === kind) && wanted.matches(message)) this.#listed.push(message);
     }
+    const kinds = [...new Set(this.#kinds).add(kind)].filter(Boolean).sort();
+    setOptions(byId("kind"), [["", "all kinds"], ...kinds.map((name) => [name, name])]);
     const searching = wanted.text && wanted.searched < trace.messages.length;
     setText(byId("matches"), figure(this.#listed.length) + (searching ? " so far" : ""));
     this.#place();
@@ -101,32 +115,76 @@ export class Feed {
     this.draw();
   }
 
+  #press(event) {
+    const listed = this.#listed;
+    const at = listed.indexOf(this.#active);
+    if (event.key === "Enter" || event.key === " ") {
+      event.preventDefault();
+      if (at >= 0) this.scene.choose(this.#active);
+      return;
+    }
+    const page = Math.max(Math.floor(this.pane.clientHeight / this.#rowHeight) - 1, 1);
+    const step = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity }[event.key];
+    if (!step || !listed.length) return;
+    event.preventDefault();
+    const from = at >= 0 ? at : listed.length; // the list opens at its end
+    this.#reveal(Math.min(Math.max(from + step, 0), listed.length - 1));
+  }
+
+  /** Puts the keyboard on a row, and scrolls no further than it takes to show it. */
+  #reveal(at) {
+    const { pane } = this;
+    const row = this.#rowHeight;
+    const scale = this.#scale();
+    const top = Math.min(Math.max(pane.scrollTop * scale, (at + 1) * row - pane.clientHeight), at * row);
+    this.#active = this.#listed[at];
+    this.#pinned = false;
+    pane.scrollTop = top / scale;
+    this.#place();
+  }
+
+  /** How many pixels of rows one pixel of scrolling passes. It is over 1 only in a list that is too tall. */
+  #scale() {
+    const whole = this.#listed.length * this.#rowHeight;
+    const { clientHeight } = this.pane;
+    return whole > TALLEST ? (whole - clientHeight) / (TALLEST - clientHeight) : 1;
+  }
+
   /** The list sticks to its newest row unless the user has scrolled away from it. */
   #place() {
     const { pane } = this;
     const sheet = pane.firstElementChild;
-    if (pane.scrollTop !== this.#scrolledTo) this.#pinned = pane.scrollTop + pane.clientHeight > pane.scrollHeight - ROW / 2;
+    const rowHeight = this.#rowHeight;
+    if (pane.scrollTop !== this.#scrolledTo) this.#pinned = pane.scrollTop + pane.clientHeight > pane.scrollHeight - rowHeight / 2;
     const listed = this.#listed;
-    const height = Math.min(listed.length * ROW, TALLEST);
+    const height = Math.min(listed.length * rowHeight, TALLEST);
     sheet.style.height = `${height}px`;
     if (this.#pinned) pane.scrollTop = height;
     const top = (this.#scrolledTo = pane.scrollTop);
-    const skipped = ((listed.length * ROW - height) * top) / Math.max(height - pane.clientHeight, 1);
-    const first = Math.max(Math.floor((top + skipped) / ROW) - 2, 0);
-    const shown = listed.slice(first, first + Math.ceil(pane.clientHeight / ROW) + 5);
+    const skipped = top * (this.#scale() - 1);
+    const first = Math.max(Math.floor((top + skipped) / rowHeight) - 2, 0);
+    const shown = listed.slice(first, first + Math.ceil(pane.clientHeight / rowHeight) + 5);
     const rows = new Map(shown.map((message) => [message, this.#rows.get(message) ?? this.#row(message)]));
     for (const [message, row] of this.#rows) if (!rows.has(message)) row.remove();
     [...rows].forEach(([message, row], at) => {
-      row.style.top = `${(first + at) * ROW - skipped}px`;
-      row.classList.toggle("chosen", message === this.scene.chosen);
+      const isChosen = message === this.scene.chosen;
+      row.style.top = `${(first + at) * rowHeight - skipped}px`;
+      row.classList.toggle("chosen", isChosen);
+      row.classList.toggle("active", message === this.#active);
+      setAttributes(row, { "aria-selected": isChosen, "aria-posinset": first + at + 1, "aria-setsize": listed.length });
       if (sheet.children[at] !== row) sheet.insertBefore(row, sheet.children[at] ?? null);
     });
+    setAttributes(pane, { "aria-activedescendant": rows.get(this.#active)?.id ?? "" });
     this.#rows = rows;
   }
 
   #row(message) {
+    const open = () => {
+      this.#active = message;
+      this.scene.choose(message);
+    };
     return html(
-      "button", { class: "message", onclick: () => this.scene.choose(message) },
+      "div", { id: `message-${message.number}`, class: "message", role: "option", onclick: open },
       html("time", {}, this.scene.trace.seconds(message).toFixed(2)),
       html("span", { class: "ends" }, ends(message)),
       html("b", { style: { color: kindColour(message) } }, message.kind),

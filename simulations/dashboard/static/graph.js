@@ -8,6 +8,10 @@ import { paintNetwork, paintTraffic } from "./painting.js";
 const FLIGHT_SECONDS = 0.7;
 const MOST_FLIGHTS = 200;
 const FLIGHTS_IN_A_STILL = 5;
+const MOST_ZOOM = 12;
+const ZOOM_STEP = 1.5;
+const PANS = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
+const ZOOMS = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP, 0: 0 };
 
 const travels = (message) => message.topic.channel === "in" || message.topic.channel === "log";
 
@@ -27,7 +31,7 @@ export class Graph {
   /** `picked` is called with the id of a node that the user clicks. */
   constructor(scene, picked) {
     this.scene = scene;
-    this.frame = byId("graph");
+    this.frame = byId("stage");
     this.pens = ["network", "traffic"].map((id) => byId(id).getContext("2d"));
     new ResizeObserver(() => this.#fit()).observe(this.frame);
     this.#listen(picked);
@@ -51,6 +55,12 @@ export class Graph {
     this.#trafficIsStale = true;
   }
 
+  /** Takes away the tip, which tells of a node as the last viewer knew it. */
+  unpoint() {
+    this.#focus = null;
+    byId("tip").hidden = true;
+  }
+
   fly(seconds) {
     const { seen } = this.scene;
     const fresh = seen.slice(Math.max(this.#launched, seen.length - MOST_FLIGHTS)).filter(travels);
@@ -67,7 +77,7 @@ export class Graph {
     if (!this.#trafficIsStale || !this.#picture) return;
     this.#trafficIsStale = false;
     paintTraffic(this.#blank(this.pens[1]), this.#picture, this.#flights);
-    this.frame.dataset.flights = this.#flights.length;
+    byId("graph").dataset.flights = this.#flights.length;
   }
 
   draw() {
@@ -76,6 +86,7 @@ export class Graph {
     if (key === this.#painted) return;
     this.#painted = key;
     const { x, y, zoom } = this.#camera;
+    this.frame.classList.toggle("zoomed", zoom > 1);
     const radius = Math.min(this.#layout.radius * Math.sqrt(zoom), 22);
     const places = new Map();
     for (const group of this.#layout.groups) {
@@ -161,14 +172,31 @@ export class Graph {
       camera.x += event.movementX;
       camera.y += event.movementY;
     });
-    on("pointerleave", () => ([this.#focus, byId("tip").hidden] = [null, true]));
+    on("pointerleave", () => this.unpoint());
     on("pointerup", () => dragged < 5 && this.#focus && picked(this.#focus));
     on("dblclick", (_, camera) => Object.assign(camera, { x: 0, y: 0, zoom: 1 }));
-    on("wheel", (event, camera) => {
+    on("wheel", (event) => {
       event.preventDefault();
-      const zoom = Math.min(Math.max(camera.zoom * Math.exp(-event.deltaY / 500), 1), 12);
-      const about = (pointer, offset) => (zoom === 1 ? 0 : pointer - ((pointer - offset) * zoom) / camera.zoom);
-      Object.assign(camera, { x: about(event.offsetX, camera.x), y: about(event.offsetY, camera.y), zoom });
+      this.#zoom(Math.exp(-event.deltaY / 500), event.offsetX, event.offsetY);
     });
+    on("keydown", (event, camera) => {
+      if (event.ctrlKey || event.metaKey) return;
+      if (event.key in ZOOMS) this.#zoom(ZOOMS[event.key]);
+      if (!(event.key in PANS) || camera.zoom === 1) return;
+      event.preventDefault();
+      camera.x += PANS[event.key][0];
+      camera.y += PANS[event.key][1];
+    });
+    byId("zoom-in").onclick = () => this.#zoom(ZOOM_STEP);
+    byId("zoom-out").onclick = () => this.#zoom(1 / ZOOM_STEP);
+  }
+
+  /** The point at `x` and `y` stays where it is. */
+  #zoom(factor, x = this.frame.clientWidth / 2, y = this.frame.clientHeight / 2) {
+    const camera = this.#camera;
+    const wanted = Math.min(camera.zoom * factor, MOST_ZOOM);
+    const zoom = wanted < 1.001 ? 1 : wanted;
+    const about = (point, offset) => (zoom === 1 ? 0 : point - ((point - offset) * zoom) / camera.zoom);
+    Object.assign(camera, { x: about(x, camera.x), y: about(y, camera.y), zoom });
   }
 }

@@ -186,7 +186,7 @@ export class Layout {
   fit(width, height) {
     const apart = this.groups.filter((group) => group.apart);
     const left = apart.length ? 110 : 10;
-    const box = { left, top: 6, width: Math.max(width - left - 10, 50), height: Math.max(height - 36, 50) };
+    const box = { left, top: 6, width: Math.max(width - left - 10, 50), height: Math.max(height - 12, 50) };
     const room = Math.sqrt((box.width * box.height) / Math.max(this.groups.length - apart.length, 1));
     this.radius = Math.min(Math.max(room / 10, 2.5), 17);
     for (const cell of this.components.length ? pack(this.components, box) : []) {

@@ -23,7 +23,7 @@ const playback = new Playback(scene, () => graph.still());
 const feed = new Feed(scene);
 const topics = new Topics(scene, (path) => feed.showTopic(path));
 const study = new Study(scene, graph);
-const question = new Question(trace, () => {
+const question = new Question(scene, () => {
   scene.choose(null);
   study.reset();
   playback.follow();
@@ -32,10 +32,15 @@ const panes = [playback, feed, new Detail(scene), study, graph, topics, question
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** Every pane is drawn at once, and not in its turn, so that nothing of the last viewer's stays on the screen. */
 function viewAs(node) {
   scene.viewAs(node);
-  graph.route = [];
+  study.blank();
+  graph.unpoint();
   graph.still();
+  graph.fly(0);
+  topics.choose("");
+  for (const pane of panes) pane.draw();
   byId("viewer").value = node ?? "";
   byId("viewing").hidden = !node;
   const limit = scene.seesAll ? "an observer, which reads every topic" : "only its neighbours, and what it sent, received and noted";
@@ -114,7 +119,13 @@ function frame(now) {
 }
 
 byId("viewer").onchange = (event) => viewAs(event.target.value || null);
-byId("viewing").lastElementChild.onclick = () => viewAs(null);
-byId("topic").onclick = () => topics.choose("");
+byId("viewing").lastElementChild.onclick = () => {
+  viewAs(null);
+  byId("viewer").focus();
+};
+byId("topic").onclick = () => {
+  topics.choose("");
+  byId("feed").focus();
+};
 requestAnimationFrame(frame);
 keepUp();

@@ -5,6 +5,7 @@ import { INK, QUIET, STATE_COLOURS, kindColour, roleColour } from "./colours.js"
 const FONT = '-apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 const MOST_CAPTIONS = 5;
 const CROWD = 80;
+const NARROW = 600;
 
 function line(pen, from, to) {
   pen.moveTo(from.x, from.y);
@@ -91,16 +92,20 @@ function paintNames(pen, { places, radius }, groups, involved) {
   const rank = (members) => matters(members) * 1e6 + members[0].node.neighbours.size;
   const size = Math.min(Math.max(radius, 10.5), 15);
   const taken = squares(places, radius);
+  const frameWidth = pen.canvas.clientWidth;
   Object.assign(pen, { textAlign: "center", textBaseline: "top", lineJoin: "round", lineWidth: 3, strokeStyle: "white" });
   for (const members of groups.toSorted((a, b) => rank(b) - rank(a))) {
     const { id } = members[0].node;
     const name = id.length > 16 ? `${id.slice(0, 15)}…` : id;
     const strong = matters(members) || places.size <= CROWD || members[0].group.links.size > 15;
     pen.font = `${strong ? 600 : 400} ${size}px ${FONT}`;
-    const [x, width] = [(members[0].x + members.at(-1).x) / 2, pen.measureText(name).width];
+    const { width } = pen.measureText(name);
+    const middle = (members[0].x + members.at(-1).x) / 2;
+    const inSight = middle > 0 && middle < frameWidth;
+    const x = inSight ? Math.min(Math.max(middle, width / 2 + 2), frameWidth - width / 2 - 2) : middle;
     const gap = radius * 1.35 + 3;
     const y = [members[0].y + gap, members[0].y - gap - size].find((top) => claim(taken, x - width / 2, top, width, size));
-    if (y === undefined && !strong) continue;
+    if (y === undefined && (frameWidth < NARROW ? !matters(members) : !strong)) continue;
     pen.fillStyle = strong ? INK : QUIET;
     pen.strokeText(name, x, y ?? members[0].y + gap);
     pen.fillText(name, x, y ?? members[0].y + gap);

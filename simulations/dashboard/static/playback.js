@@ -56,7 +56,10 @@ export class Playback {
     slider.max = total;
     slider.value = scene.cursor;
     const seconds = last ? trace.seconds(last) : 0;
-    setText(byId("position"), `${seconds.toFixed(2)} s · ${figure(scene.cursor)} of ${figure(total)}`);
+    const count = scene.seesAll ? `${figure(scene.cursor)} of ${figure(total)}` : `${figure(scene.seen.length)} seen`;
+    const position = `${seconds.toFixed(2)} s · ${count}`;
+    setText(byId("position"), position);
+    slider.ariaValueText = position;
     setText(byId("play"), this.#action);
     setText(byId("latest"), trace.run.live ? "Live" : "End");
     byId("latest").disabled = this.mode === "following";

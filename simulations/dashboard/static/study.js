@@ -1,6 +1,6 @@
 // Hosts the study's own panel, and hands it only what the scene knows.
 
-import { byId, html, pressSensor, svg } from "./elements.js";
+import { byId, html, pressSensor, redraw, svg } from "./elements.js";
 import { address, assess, bodies } from "./server.js";
 
 export class Study {
@@ -17,7 +17,7 @@ export class Study {
   async load() {
     try {
       this.#panel = await import(address("panel.js"));
-      this.pane.firstElementChild.textContent = this.#panel.title ?? "Study";
+      byId("study-title").textContent = this.#panel.title ?? "Study";
     } catch (error) {
       this.#show(this.#failure(error));
     }
@@ -27,6 +27,12 @@ export class Study {
   /** Back to whatever the panel shows by itself. */
   reset() {
     [this.#state, this.#drawn] = [{}, null];
+  }
+
+  /** Drawing takes a while, and until then the panel would show what the last viewer knew. */
+  blank() {
+    this.#show(null);
+    this.graph.route = [];
   }
 
   async draw() {
@@ -69,7 +75,7 @@ export class Study {
   }
 
   #show(content) {
-    this.pane.lastElementChild.replaceChildren(html("div", {}, content));
+    redraw(this.pane.lastElementChild, html("div", {}, content));
   }
 
   #failure(error) {

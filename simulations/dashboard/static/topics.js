@@ -1,6 +1,6 @@
 // The topic tree, with each branch's total and rate.
 
-import { byId, figure, html, setText } from "./elements.js";
+import { byId, figure, html, redraw, setText } from "./elements.js";
 
 const CHANNELS = ["in", "log", "control", "status"];
 const { compare } = new Intl.Collator("en", { numeric: true });
@@ -38,7 +38,7 @@ export class Topics {
     };
     list(root, 0);
     const pane = byId("topics");
-    if (rows.length !== pane.children.length || rows.some((row, at) => row !== pane.children[at])) pane.replaceChildren(...rows);
+    if (rows.length !== pane.children.length || rows.some((row, at) => row !== pane.children[at])) redraw(pane, ...rows);
   }
 
   /** Only as deep as it is unfolded. */
@@ -78,7 +78,10 @@ export class Topics {
     const perSecond = rate ? (rate < 100 ? rate.toFixed(1) : figure(Math.round(rate))) : "";
     const texts = [folds ? (this.#open.has(path) ? "▾" : "▸") : "", level, figure(total), perSecond];
     texts.forEach((text, at) => setText(row.children[at], text));
-    row.classList.toggle("chosen", path !== "" && path === this.#chosen);
+    const isChosen = path !== "" && path === this.#chosen;
+    row.classList.toggle("chosen", isChosen);
+    row.children[0].ariaExpanded = folds ? String(this.#open.has(path)) : null;
+    row.children[1].ariaPressed = String(isChosen);
     row.style.background = rate ? `linear-gradient(to left, #dce8fb ${(40 * rate) / wholeRate}%, transparent 0)` : "";
     return row;
   }

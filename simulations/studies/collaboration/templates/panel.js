@@ -150,7 +150,7 @@ export async function draw(view) {
     html("p", { class: "quiet" }, task.request),
     view.viewer ? html("p", { class: "quiet" }, `${view.viewer} sees no score.`) : chart(view, task),
     html("h3", {}, "Chat", calls > 0 && html("span", { class: "quiet" }, ` (and ${calls} tool calls)`)),
-    html("div", { class: "chat", style: CHAT }, html("div", {}, task.events.map((event) => line(view, event)))),
+    html("div", { class: "chat", style: CHAT, tabindex: 0, role: "group", "aria-label": "Chat" }, html("div", {}, task.events.map((event) => line(view, event)))),
     editor(view, task),
   ];
 }

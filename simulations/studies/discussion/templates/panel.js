@@ -70,7 +70,7 @@ function network(view, picture, positions, colours, round, fact) {
     const tip = svg("title", {}, `${name}: ${short(position) ?? "no position"}`);
     return [
       fact?.reached[node] <= round && svg("circle", { class: "has-fact", cx: x, cy: y, r: radius + 4, fill: "none", stroke: INK, "stroke-width": 2 }),
-      committed
+      committed && (!viewer || node === viewer) // nobody is told that a neighbour is
         ? svg("rect", { x: x - radius, y: y - radius, width: 2 * radius, height: 2 * radius, ...look }, tip)
         : svg("circle", { cx: x, cy: y, r: radius, ...look }, tip),
       people.length <= MOST_NAMES && svg("text", { x, y: y - radius - 5, fill: INK, "text-anchor": "middle" }, name.slice(0, 16)),
@@ -124,7 +124,7 @@ export async function draw(view) {
   const colours = colouring(picture, atTheStart);
   const isDrawn = Object.values(picture.people)[0].place != null;
   return [
-    roots.length > 1 && stepper(view, picture.title, "discussion", roots.indexOf(root), roots.length - 1, (to) => view.update({ root: roots[to], fact: null })),
+    roots.length > 1 && stepper(view, view.viewer ? root : picture.title, "discussion", roots.indexOf(root), roots.length - 1, (to) => view.update({ root: roots[to], fact: null })),
     stepper(view, round ? `After round ${round}` : "Before any talk", "round", round, latest, (to) => view.update({ round: to === latest ? null : to })),
     isDrawn && network(view, picture, positions, colours, round, view.viewer ? null : picture.facts[state.fact]),
     key(view, picture, positions, colours),

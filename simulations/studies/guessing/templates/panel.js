@@ -35,13 +35,19 @@ async function gameOf(view, referee, root) {
   const attempts = told.filter((body) => body.feedback && !body.problem).map(({ feedback }) => (
     { ...feedback, guesses: Object.entries(feedback.guesses).map(([seat, guess]) => [Number(seat), guess]) }
   ));
-  return { root, over, attempts };
+  return { root, over, attempts, players: told.find((body) => body.rules)?.rules.players };
 }
 
 /** A game that has just begun has nothing to show, so the one before it stays until the first sum. */
 async function latestOf(view, { referee, games }) {
   const game = await gameOf(view, referee, games.at(-1));
   return game.attempts.length || games.length < 2 ? game : gameOf(view, referee, games.at(-2));
+}
+
+/** A player who is not shown every guess does not know the sum. */
+function inWords(attempt, players) {
+  const terms = attempt.guesses.map(([, guess]) => guess).join(" + ");
+  return attempt.guesses.length < players ? `${terms} + ?` : `${terms} = ${total(attempt)}`;
 }
 
 function standing({ attempts, over }) {
@@ -54,7 +60,7 @@ function chart({ svg }, { attempts, target }) {
   const [width, height, floor] = [380, 200, 180];
   const sums = attempts.map(total);
   const scale = (floor - 18) / Math.max(...sums, (target ?? 0) * 1.15, 1);
-  const step = (width - 56) / Math.max(attempts.length, 8);
+  const step = (width - 68) / Math.max(attempts.length, 8);
   const label = (x, y, fill, text, more) => svg("text", { x, y, fill, "text-anchor": "middle", ...more }, String(text));
   const halo = { stroke: "white", "stroke-width": 4, "paint-order": "stroke" };
   const bars = attempts.map(({ guesses, verdict }, at) => {
@@ -75,13 +81,13 @@ function chart({ svg }, { attempts, target }) {
   const y = floor - target * scale;
   return svg(
     "svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Sums: ${sums.join(", ")}` },
-    svg("line", { x1: 0, x2: width - 56, y1: floor, y2: floor, stroke: "#c5ccd8" }),
+    svg("line", { x1: 0, x2: width - 68, y1: floor, y2: floor, stroke: "#c5ccd8" }),
     target != null && [
-      svg("line", { x1: 0, x2: width - 56, y1: y, y2: y, stroke: TARGET, "stroke-width": 1.5, "stroke-dasharray": "5 3" }),
-      svg("text", { class: "target", x: width - 52, y: y + 4, fill: TARGET, "font-weight": 600 }, `target ${target}`),
+      svg("line", { x1: 0, x2: width - 68, y1: y, y2: y, stroke: TARGET, "stroke-width": 1.5, "stroke-dasharray": "5 3" }),
+      svg("text", { class: "target", x: width - 64, y: y + 4, fill: TARGET, "font-weight": 600 }, `target ${target}`),
     ],
     bars,
-    svg("text", { x: width - 52, y: floor + 14, fill: QUIET }, "attempt"),
+    svg("text", { x: width - 64, y: floor + 14, fill: QUIET }, "attempt"),
   );
 }
 
@@ -136,7 +142,7 @@ export async function draw(view) {
   return [
     picker(view, team, game),
     chart(view, game),
-    last && html("p", {}, `${last.guesses.map(([, guess]) => guess).join(" + ")} = ${total(last)}: `,
+    last && html("p", {}, `${inWords(last, game.players)}: `,
       html("b", {}, last.verdict), last.amount ? ` by ${last.amount}` : ""),
     view.viewer && view.viewer !== team.referee
       && html("p", { class: "quiet" }, `${view.viewer} is not told the target. The bars hold only the guesses that it is shown.`),
