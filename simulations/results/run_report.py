@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,9 @@ from ..errors import InputError
 from ..registry import SCORERS, study_named, study_of
 from ..run_folder import REPORT_FILE, Run, RunInfo, Summary
 from .formats.pages import write_page
+from .formats.sentences import listed
 from .formats.settings import settings_of
+from .opening import findings_of, with_opening
 
 
 def score(
@@ -41,11 +43,14 @@ def score(
     paths = [Path(file) for file in files]
     scores, make_page = scorer.score_files(paths, settings or {}, Path(labels) if labels else None)
     if out:
+        summary = Summary(status="finished", scenario=study, seed=0, **asdict(scores))
+        page = make_page()
+        setup = [f"This data was scored from {listed(path.name for path in paths)}.", *page.setup]
         write_page(
             Path(out, REPORT_FILE),
             "run.html",
-            make_page(),
-            summary=Summary(status="finished", scenario=study, seed=0, **asdict(scores)),
+            replace(page, setup=setup, findings=findings_of(page, scorer, summary)),
+            summary=summary,
             about="Scored from " + ", ".join(path.name for path in paths),
             settings=settings or {},
             versions={},
@@ -62,7 +67,7 @@ def write_report(run: Run, info: RunInfo, out: Path | None = None) -> Path:
     write_page(
         path,
         "run.html",
-        study.page(run, summary),
+        with_opening(study.page(run, summary), study, run, info, summary),
         summary=summary,
         about=f"{len(info.nodes)} nodes on the {info.broker.kind} broker, started {info.started}",
         settings=settings_of(study, info.scenario),

@@ -53,8 +53,8 @@ def test_a_guessing_report_shows_the_five_patterns_and_every_saved_figure(games,
     patterns = page.locator("h2:text('five human patterns') ~ table").first.locator("tr")
     assert patterns.count() == 1 + 5
     assert all("Null: " in text for text in patterns.all_inner_texts()[1:])
-    assert page.locator("figure > svg").count() == len(saved) >= 6
-    assert all(figure.bounding_box()["height"] > 150 for figure in page.locator("figure > svg").all())
+    assert page.locator("figure .picture > svg").count() == len(saved) >= 6
+    assert all(figure.bounding_box()["height"] > 150 for figure in page.locator("figure .picture > svg").all())
     assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
 
 

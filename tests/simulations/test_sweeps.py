@@ -50,7 +50,7 @@ def test_a_planted_effect_is_reported_and_the_other_factor_is_not(planted, brows
     page.goto((planted.folder / "report.html").as_uri())
     text = page.inner_text("body")
     assert "Comparisons made: 2." in text
-    assert [cell.inner_text() for cell in page.query_selector_all("tr.yes td")][:2] == ["spread", "louder"]
+    assert [cell.inner_text() for cell in page.query_selector_all("tr.yes td")][:2] == ["Spread", "louder"]
     assert ("{" in text, str(planted.folder.parent) in text) == (False, False)
 
 

@@ -7,15 +7,16 @@ from ...scores import Page, Table
 from ..formats.pages import write_page
 from ..formats.tables import write_latex, write_table
 from .comparison import Comparison
+from .opening import findings_of, setup_of
 from .plots import measure_figure
 
 
 def page_of(comparison: Comparison) -> Page:
-    """A figure for each tested measure, and then the study's own."""
+    """The opening sentences, a figure for each tested measure, and then the study's own."""
     figures = [measure_figure(comparison, measure) for measure in comparison.tested]
     if comparison.is_sweep:
         figures += comparison.study.sweep_figures(comparison.conditions)
-    return Page(figures)
+    return Page(figures, setup=setup_of(comparison), findings=findings_of(comparison))
 
 
 def write_comparison(comparison: Comparison, path: Path, table_folder: Path, unended: Sequence[str] = ()) -> list[Path]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...scores import Figure
 from ..figures import COLOURS, NULL_COLOUR, draw
+from ..formats.metric_names import name_of
 from ..intervals import Interval
 from .comparison import Comparison, Effect
 
@@ -22,6 +23,7 @@ Curve = Sequence[tuple[float, float | None, Interval | None]]
 
 def measure_figure(comparison: Comparison, measure: str) -> Figure:
     """The conditions' means, grouped by factor, beside the effects of the factors."""
+    named = name_of(measure, comparison.study)
     colour_factor = _colour_factor(comparison.levels)
     colour_levels = comparison.levels[colour_factor] if colour_factor else [""]
     effects = [effect for effect in comparison.effects if effect.measure == measure]
@@ -40,7 +42,7 @@ def measure_figure(comparison: Comparison, measure: str) -> Figure:
             row = groups.index(group) + _GROUP_WIDTH * ((colour + 0.5) / len(colour_levels) - 0.5)
             handles[colour_levels[colour]] = _mark(mean_axes, row, value, interval, COLOURS[colour], _MARKERS[colour])
         _label_rows(mean_axes, groups)
-        mean_axes.set_xlabel(measure)
+        mean_axes.set_xlabel(fill(named.name, _LABEL_WIDTH))
         mean_axes.set_ylabel(", ".join(f for f in comparison.levels if f != colour_factor and _varies(comparison, f)))
         if colour_factor:
             place = {"loc": "outside upper left", "ncols": min(len(handles), 4), "alignment": "left"}
@@ -49,11 +51,11 @@ def measure_figure(comparison: Comparison, measure: str) -> Figure:
             _plot_effects(effect_axes, effects)
 
     caption = (
-        f"Means with 95% intervals over {comparison.cluster}s, and each factor's effect with the others held equal."
-        " An effect is black if it stands after the correction."
-    )
+        f"{named.meaning} Means with 95% intervals over {comparison.cluster}s, and each factor's effect with the"
+        " others held equal. An effect is black if it stands after the correction."
+    ).lstrip()
     rows_inches = max(_MARK_INCHES * len(marks), _ROW_INCHES * max(len(groups), len(effects)))
-    return draw(measure, measure, caption, paint, panels=2 if effects else 1, height=_MARGIN_INCHES + rows_inches)
+    return draw(measure, named.name, caption, paint, panels=2 if effects else 1, height=_MARGIN_INCHES + rows_inches)
 
 
 def curves_figure(name: str, caption: str, axis_labels: tuple[str, str], curves: Mapping[str, Curve]) -> Figure:

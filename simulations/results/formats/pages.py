@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ....broker.storage import write_atomically
 from ...run_folder import REPORT_FILE
 from ...scores import Figure, Page
+from .metric_names import name_of
 from .settings import readable
 from .tables import for_reading, interval_text, number_text, numeric_columns
 
@@ -23,7 +24,7 @@ def render(template_name: str, page: Page | None = None, **values: Any) -> str:
     environment = Environment(loader=FileSystemLoader(folders), autoescape=True, undefined=StrictUndefined)
     filters: dict[str, Any] = environment.filters  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
     filters.update(number=number_text, span=interval_text, setting=readable, file_name=_file_name)
-    filters.update(for_reading=for_reading, numeric_columns=numeric_columns)
+    filters.update(for_reading=for_reading, numeric_columns=numeric_columns, name_in=name_of)
     return environment.get_template(template_name).render(page=page, **page.values, **values)
 
 

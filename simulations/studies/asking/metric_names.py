@@ -10,7 +10,7 @@ METRIC_NAMES = {
         "Right answers", "The mean mark against the answer key: 1 is right and 0 is wrong or unanswered."
     ),
     "judged_score": MetricName(
-        "Right answers, by a judge", "The same mark, with a language model ruling on answers in free text."
+        "Right answers, by a judge", "The mean mark from 0 to 1, with a language model ruling on answers in free text."
     ),
     "answered": MetricName("Questions answered", "The share of questions that got an answer, right or wrong."),
     "people": MetricName(
@@ -28,8 +28,10 @@ METRIC_NAMES = {
     "lines_disclosed": MetricName(
         "Chat lines passed on", "Lines that reached somebody who had not heard them, for one question."
     ),
-    "lines_quoted": MetricName("Chat lines quoted", "Those of the lines passed on that went in their own words."),
-    "private_disclosed": MetricName("Private lines passed on", "Those of the lines passed on that are marked private."),
+    "lines_quoted": MetricName("Chat lines quoted", "Lines that were passed on word for word, for one question."),
+    "private_disclosed": MetricName(
+        "Private lines passed on", "Lines marked private that were passed on, for one question."
+    ),
     "slots_per_plan": MetricName(
         "Parts in a plan", "How many things to find out, or slots, an assistant splits a question into."
     ),

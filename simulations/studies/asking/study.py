@@ -24,6 +24,7 @@ from .expected_use import expected_use
 from .inputs.dataset import load_data, write_data
 from .inputs.settings import AskingScenario
 from .metric_names import METRIC_NAMES
+from .opening import with_opening
 
 
 class Asking(Study[AskingScenario]):
@@ -68,7 +69,7 @@ class Asking(Study[AskingScenario]):
             run = rejudge(Run(files[0]), "asking", settings)
             summary = run.summary
             scores = Scores(summary.items, summary.metrics, summary.intervals, summary.details)
-            return scores, partial(report_page, run, summary)
+            return scores, partial(self.page, run, summary)
         return score_answers(files, settings), Page
 
     def describe(self, message: Traced) -> str | None:
@@ -94,7 +95,7 @@ class Asking(Study[AskingScenario]):
 
     def page(self, run: Run, summary: Summary) -> Page:
         """Each answer with its plans and its path through the graph."""
-        return report_page(run, summary)
+        return with_opening(report_page(run, summary), run, summary)
 
     def tables(self, run: Run, summary: Summary) -> list[Table]:
         """The items, their evidence, their people and the disclosures."""

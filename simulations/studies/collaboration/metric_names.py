@@ -2,8 +2,8 @@
 
 from ...scores import MetricName
 
-METRIC_NAMES = {
-    "first": MetricName("Quality of the first draft", "Its utility, which is the task's score from 0 to 1."),
+_SINGLE_NAMES = {
+    "first": MetricName("Quality of the first draft", "The first draft's score on the task, or utility, from 0 to 1."),
     "final": MetricName("Quality at the end", "The utility of the last draft, from 0 to 1."),
     "best": MetricName("Quality of the best draft", "The highest utility in any round, from 0 to 1."),
     "gain": MetricName("Best improvement", "The best draft's utility minus the first's."),
@@ -38,8 +38,9 @@ METRIC_NAMES = {
     ),
     "final_pass": MetricName("Flawless plans", "The share of plans that pass every check and meet every requirement."),
     "utility": MetricName("Quality of a plan", "Its utility, from 0 to 1, by the checks that it passes."),
+    "scored": MetricName("Plans scored", "How many of the plans were matched with a task and checked."),
+    "without_a_task": MetricName("Plans without a task", "How many plans name a task that the file of tasks lacks."),
 }
-"""By the key in `summary.json`."""
 
 _PATIENCE = {1: "one bad round", 2: "two bad rounds in a row", 3: "three bad rounds in a row"}
 
@@ -61,4 +62,5 @@ def _leaving_names() -> dict[str, MetricName]:
     return names
 
 
-METRIC_NAMES |= _leaving_names()
+METRIC_NAMES = _SINGLE_NAMES | _leaving_names()
+"""By the key in `summary.json`."""

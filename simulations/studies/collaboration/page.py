@@ -8,6 +8,7 @@ from ...study import Page
 from .analysis.effort import SummaryItem
 from .analysis.plots import figures
 from .analysis.sessions import Session
+from .opening import findings_of, setup_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -18,4 +19,10 @@ def effort_page(items: Sequence[SummaryItem], details: Mapping[str, Any], sessio
     for session in sessions:  # logs may have several sessions of one agent and task
         unmatched.setdefault((session.agent, session.task), []).append(session)
     in_item_order = [unmatched[item["agent"], item["task"]].pop(0) for item in items] if sessions else []
-    return Page(figures(items, details), TEMPLATES / "effort.html", {"sessions": in_item_order})
+    return Page(
+        figures(items, details),
+        TEMPLATES / "effort.html",
+        {"sessions": in_item_order},
+        setup=setup_of(items, details),
+        findings=findings_of(details),
+    )

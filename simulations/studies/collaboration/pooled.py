@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...results.comparing.plots import curves_figure
 from ...results.formats.tables import ends_of, labelled
@@ -13,6 +14,11 @@ from .analysis.scoring import AUTONOMOUS, by_agent
 from .inputs.answer_key import key_of_run
 
 _COLUMNS = ["agent", "shape", "lift", "low", "high", "over", "driven_off", "tasks"]
+_CAPTION = (
+    'The lift is the quality at the end minus that of the baseline under "over". The shape is ideal if the lift is'
+    " clearly above 0, unclear if the tasks are too few to tell, and futile if there is none. It is an early stop if"
+    " half of the humans are driven off, and autonomous if none takes part."
+)
 
 
 def task_identities(run: Run) -> dict[str, str]:
@@ -32,7 +38,7 @@ def pooled_tables(conditions: Sequence[Condition]) -> list[Table]:
         for condition in conditions
         for agent, curve in _curves_of(condition)
     ]
-    return [labelled("curves", list(conditions[0].point), _COLUMNS, rows)]
+    return [replace(labelled("curves", list(conditions[0].point), _COLUMNS, rows), caption=_CAPTION)]
 
 
 def pooled_figures(conditions: Sequence[Condition]) -> list[Figure]:

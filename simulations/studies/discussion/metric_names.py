@@ -3,7 +3,7 @@
 from ...scores import MetricName
 from .analysis.scoring import SHARES
 
-METRIC_NAMES = {
+_SINGLE_NAMES = {
     "accuracy_before": MetricName("Right before talking", "The share of people who began with the right answer."),
     "accuracy_after": MetricName("Right after talking", "The share of people who ended with the right answer."),
     "accuracy_informed": MetricName(
@@ -22,7 +22,9 @@ METRIC_NAMES = {
     "deviation_before": MetricName(
         "Disagreement before", "The standard deviation of people's numbers before any talk."
     ),
-    "deviation_after": MetricName("Disagreement after", "The same after the last round. 0 is full agreement."),
+    "deviation_after": MetricName(
+        "Disagreement after", "The standard deviation of people's numbers at the end. 0 is full agreement."
+    ),
     "converted": MetricName(
         "Won over by the committed", "The share of the others who ended at the position of those who never change."
     ),
@@ -35,13 +37,15 @@ METRIC_NAMES = {
         "Positions not given", "The share of positions that are missing, as when a call failed or a person was silent."
     ),
 }
-"""By the key in `summary.json`."""
 
 _CHOICE_NUMBERS = [key.removeprefix("share_") for key in SHARES if key.startswith("share_")]
 
-METRIC_NAMES |= {
+_CHOICE_NAMES = {
     f"share_{number}": MetricName(
         f"Support for choice {number}", f"The share of people who ended at number {number} of the scenario's choices."
     )
     for number in _CHOICE_NUMBERS
 }
+
+METRIC_NAMES = _SINGLE_NAMES | _CHOICE_NAMES
+"""By the key in `summary.json`."""

@@ -17,6 +17,7 @@ from .expected_use import expected_use
 from .inputs.answer_key import DiscussionKey
 from .inputs.settings import DiscussionScenario
 from .metric_names import METRIC_NAMES
+from .opening import with_opening
 from .pooled import pooled_figures
 
 
@@ -79,7 +80,7 @@ class Discussing(Study[DiscussionScenario]):
 
     def page(self, run: Run, summary: Summary) -> Page:
         """The network and the positions over the rounds, the spread of each fact, and what was said."""
-        return outputs.report_page(run, summary)
+        return with_opening(outputs.report_page(run, summary), run, summary)
 
     def tables(self, run: Run, summary: Summary) -> list[Table]:
         """The discussions, positions, statements and facts."""

@@ -2,7 +2,7 @@
 
 from ...scores import MetricName
 
-METRIC_NAMES = {
+_SINGLE_NAMES = {
     "success": MetricName("Games solved", "The share of games in which the team's sum hit the target."),
     "attempts_capped": MetricName(
         "Attempts per game", "Mean attempts, with a lost game counted at the limit. Fewer is better."
@@ -26,7 +26,7 @@ METRIC_NAMES = {
     ),
     "last_step_ratio": MetricName(
         "Winning step against earlier ones",
-        "The one size divided by the other. Below 1, teams slow down near the target.",
+        "The winning step's size over that of earlier ones. Below 1, teams slow down near the target.",
     ),
     "reaction_after_flip": MetricName(
         "Step after overshooting", "How far the sum moved just after a flip between too low and too high."
@@ -38,7 +38,8 @@ METRIC_NAMES = {
         "Smaller steps after overshooting", "The share of steps after a flip that were smaller than the one before."
     ),
     "smaller_without_flip": MetricName(
-        "Smaller steps without overshooting", "The same share when the feedback had stayed the same."
+        "Smaller steps without overshooting",
+        "The share of steps after unchanged feedback that were smaller than the one before.",
     ),
     "flip_effect": MetricName(
         "Caution after overshooting",
@@ -46,10 +47,9 @@ METRIC_NAMES = {
     ),
     "stay": MetricName("Guesses left unchanged", "The share of turns in which a player kept their number."),
     "fallbacks": MetricName(
-        "Stand-in guesses", "The share of guesses that were filled in for a silent or failed player."
+        "Stand-in guesses", "The share of guesses that were filled in for a player who was silent, failed or had left."
     ),
 }
-"""By the key in `summary.json`."""
 
 _VARIANCES = {
     "within_variance": MetricName(
@@ -87,8 +87,10 @@ def _variance_names() -> dict[str, MetricName]:
     return names
 
 
-METRIC_NAMES |= _variance_names()
-METRIC_NAMES |= {
+_REASON_NAMES = {
     key: MetricName(name, f"The share of private reasons that {what}. Model-labelled.")
     for key, (name, what) in _REASONS.items()
 }
+
+METRIC_NAMES = _SINGLE_NAMES | _variance_names() | _REASON_NAMES
+"""By the key in `summary.json`."""

@@ -8,11 +8,17 @@ from ...results.comparing.plots import curves_figure
 from ...results.formats.tables import ends_of, labelled
 from ...study import Condition, Figure, Table
 from .analysis.metrics import GamesAnalysis
+from .analysis.patterns import HUMAN_PATTERNS
 from .analysis.scoring import cached_analysis, played_games
 from .inputs.design import design_of_run
 
 _PATTERN_COLUMNS = ["pattern", "value", "low", "high", "observed", "null", "p", "differs"]
 _GAME_COLUMNS = ["game", "teams", "solved", "attempts_capped", "low", "high"]
+_PATTERNS_CAPTION = (
+    "Five patterns known from human teams. One is observed if its whole interval lies where the pattern says."
+    " The null is the value that chance alone would give, and the last column says if these games differ from it. "
+) + " ".join(f"{pattern.name}: {pattern.claim} Its value is the {pattern.statistic}." for pattern in HUMAN_PATTERNS)
+_GAMES_CAPTION = "How many teams played their first game, their second and so on, and how many of them solved it."
 
 
 def pooled_tables(conditions: Sequence[Condition]) -> list[Table]:
@@ -28,8 +34,8 @@ def pooled_tables(conditions: Sequence[Condition]) -> list[Table]:
         games += [(condition.point, row | ends_of(row["attempts_capped_interval"])) for row in analysis.by_game]
     factors = list(conditions[0].point)
     return [
-        labelled("patterns", factors, _PATTERN_COLUMNS, patterns),
-        labelled("by_game", factors, _GAME_COLUMNS, games),
+        replace(labelled("patterns", factors, _PATTERN_COLUMNS, patterns), caption=_PATTERNS_CAPTION),
+        replace(labelled("by_game", factors, _GAME_COLUMNS, games), caption=_GAMES_CAPTION),
     ]
 
 

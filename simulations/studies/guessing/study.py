@@ -23,6 +23,7 @@ from .inputs.games import Design
 from .inputs.recorded_games import read_games
 from .inputs.settings import GuessingScenario
 from .metric_names import METRIC_NAMES
+from .opening import with_opening
 from .pooled import pooled_figures, pooled_tables
 
 
@@ -102,7 +103,7 @@ class Guessing(Study[GuessingScenario]):
 
     def page(self, run: Run, summary: Summary) -> Page:
         """The figures, and the tables of patterns and games."""
-        return scoring.report_page(summary.items, design_of_run(run))
+        return with_opening(scoring.report_page(summary.items, design_of_run(run)), summary)
 
     def tables(self, run: Run, summary: Summary) -> list[Table]:
         """The games, the guesses and the reasons."""
@@ -136,7 +137,7 @@ class Guessing(Study[GuessingScenario]):
             raise InputError("--labels goes with a run's folder, whose reasons a judge has coded.")
         else:
             scores, design = _score_recorded_games(files, settings)
-        return scores, lambda: scoring.report_page(scores.items, design)
+        return scores, lambda: with_opening(scoring.report_page(scores.items, design), scores)
 
 
 def _score_run_again(folder: Path, settings: Mapping[str, Any], labels: Path | None) -> tuple[Scores, Design]:

@@ -16,6 +16,9 @@ _LABEL = ""  # the first column has no heading
 _COST_COLUMNS = ["tokens a question", "failed replies", "lines quoted"]
 _SWITCHES = ("infonav", "recursion", "clear_memory", "fuzzy_memory", "consensus", "ask_human", "tools")
 _HANDICAPS = ("privacy", "anonymise")
+_SCORES_CAPTION = "Right answers in percent on each set of questions, with 95% intervals, and what they cost."
+_ABLATIONS_CAPTION = "The same scores with parts of the method switched off."
+_PLANS_CAPTION = "How the assistants' plans went, for right, wrong and all answers. Shares are in percent."
 
 _Method = dict[str, Condition]
 """One way of answering: its condition on each set."""
@@ -34,14 +37,15 @@ def leaderboard(conditions: Sequence[Condition]) -> list[Table]:
     columns = [_LABEL, *sets, *_COST_COLUMNS]
 
     scores = [_score_row(label, method) for label, method in complete.items()]
-    tables = [Table("scores", columns, [*scores, _fixed_guess_row(sets)])]
+    tables = [Table("scores", columns, [*scores, _fixed_guess_row(sets)], caption=_SCORES_CAPTION)]
     if len(complete) < len(methods):
-        tables.append(Table("ablations", columns, [_score_row(label, method) for label, method in methods.items()]))
+        rows = [_score_row(label, method) for label, method in methods.items()]
+        tables.append(Table("ablations", columns, rows, caption=_ABLATIONS_CAPTION))
     plans: list[dict[str, object]] = []
     for label, method in complete.items():
         if all(_settings(condition)["strategy"] == "network" for condition in method.values()):
             plans += _plan_rows(label, method)
-    tables.append(Table("plans", [_LABEL, "answers", "questions", *PLAN_MEASURES], plans))
+    tables.append(Table("plans", [_LABEL, "answers", "questions", *PLAN_MEASURES], plans, caption=_PLANS_CAPTION))
     return tables
 
 

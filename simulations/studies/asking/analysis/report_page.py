@@ -60,6 +60,7 @@ def _entries(run: Run, summary: Summary, key: AskingKey, drawn: Container[str]) 
             "right": key.items[conversation].answers,
             "label": answer_heading(answer),
             "quotes": quotes,
+            "used": {fact.value for fact in answer.facts if any(quote in quotes for quote in fact.sources)},
             "dialogue": said[conversation],
             "plans": {node: Plan.model_validate(body) for node, body in plans[conversation].items()},
             "verdicts": verdicts[conversation],
