@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 """The format that this release writes, and the newest that it reads."""
+INFO_FILE = "run.json"
 TRACE_FILE = "trace.jsonl"
 REPORT_FILE = "report.html"
 SOURCE_FILE = "source/source.json"
@@ -55,6 +56,8 @@ class BrokerInfo(BaseModel):
     kind: Literal["mosquitto", "embedded", "rabbitmq"]
     host: str
     port: int
+    port_is_chosen: bool = False
+    """Whether the user named the port, so that no other will do."""
     pid: int | None = None
     url: str | None = None
     """A cluster's, without the password."""
@@ -204,7 +207,7 @@ class Outcome(BaseModel):
 
 
 _FILE_NAMES: dict[type[Stored], str] = {
-    RunInfo: "run.json",
+    RunInfo: INFO_FILE,
     World: "world.json",
     Summary: "summary.json",
     Source: SOURCE_FILE,

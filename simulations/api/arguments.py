@@ -31,12 +31,19 @@ def check_unused(out: str | os.PathLike[str]) -> None:
         raise InputError(f"{out} is not empty. Choose a new folder for --out.")
 
 
-def checked_broker(name: str, runner: str, port: int = 0) -> BrokerInfo:
+def check_ports_differ(listen: str | None, broker_port: int | None) -> None:
+    """Raise `InputError` if the seat pages, which `listen` at `HOST:PORT`, would take the port of the broker."""
+    if listen and listen.endswith(f":{broker_port}"):
+        raise InputError(f"--broker-port and --listen both name port {broker_port}. Give each its own.")
+
+
+def checked_broker(name: str, runner: str, port: int = 0, chosen_port: int | None = None) -> BrokerInfo:
     """Return the broker that `--broker` names, after trying out the clusters that it and the `runner` stand for.
 
-    `port` is the one that a run's own broker should prefer. Raises `InputError` if a cluster cannot be used.
+    A run's own broker must have `chosen_port`, or else prefers `port`. Raises `InputError` if a cluster or the chosen
+    port cannot be used.
     """
-    broker = broker_named(name, port)
+    broker = broker_named(name, port, chosen_port)
     if runner == "ray":
         ray_machines(broker)
     return broker

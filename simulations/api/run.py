@@ -19,7 +19,7 @@ from ..packs.repeating import load_pack, verdict_on_repeat
 from ..registry import DEFAULT_SCENARIO
 from ..run_folder import Run, locked
 from ..scenario_loader import load
-from .arguments import check_pace, checked_broker, merge_flags
+from .arguments import check_pace, check_ports_differ, checked_broker, merge_flags
 from .execution import execute
 from .open_network import taking_questions
 from .reopening import reopen
@@ -42,6 +42,9 @@ def run(
     public_url: str | None = None,
     trust_code: bool = False,
     show: bool = False,
+    broker_port: int | None = None,
+    recorders: int | None = None,
+    shared_login: bool | None = None,
 ) -> Run:
     """Run a scenario to its end.
 
@@ -61,6 +64,9 @@ def run(
         public_url: The address under which people reach those pages.
         trust_code: Agree that the code in a pack runs. Without this, a pack that has any is refused.
         show: Print the messages and the results, as the command does.
+        broker_port: The port on 127.0.0.1 of the run's own broker. By default any that is free.
+        recorders: How many processes share the recording.
+        shared_login: Whether nodes that share a process share logins too.
 
     Returns:
         The ended run. Its `status` is `finished`, `failed`, or `stopped` if it ended early and can be resumed.
@@ -76,6 +82,8 @@ def run(
         "lobby.listen": listen,
         "lobby.public_url": public_url,
         "nodes_per_process": nodes_per_process,
+        "recorders": recorders,
+        "shared_login": shared_login,
         "runner": runner,
     }
     overrides = merge_flags(settings, flags)
@@ -83,7 +91,8 @@ def run(
         loaded = load_pack(Path(scenario), overrides, Path(out).parent if out else Path("runs"), trust_code)
     else:
         loaded = load(scenario, overrides)
-    broker_info = checked_broker(broker, loaded.runner)
+    check_ports_differ(loaded.lobby.listen, broker_port)
+    broker_info = checked_broker(broker, loaded.runner, chosen_port=broker_port)
     cast = build_cast(loaded)
     new_run = create_run(loaded, cast, Path(out) if out else None, broker_info, pace)
     for notice in cast.notices if show else ():
@@ -143,6 +152,7 @@ def resume(
     broker: str | None = None,
     hold: bool = False,
     show: bool = False,
+    broker_port: int | None = None,
 ) -> Run:
     """Carry on with a run that stopped early, whose launcher was killed, or whose study failed to score it.
 
@@ -154,13 +164,14 @@ def resume(
         broker: Another broker than the run's last, named as for `run`.
         hold: Keep the nodes up after the work is done, until SIGINT or SIGTERM.
         show: Print the messages and the results, as the command does.
+        broker_port: Another port for the run's own broker. By default one that was chosen before is kept.
 
     Returns:
         The ended run. One that had already finished, or in which a node failed, is left as it was.
 
     Raises:
-        InputError: The folder is not a run's, the run is live, a setting cannot change, or a model or a cluster
-            cannot be used.
+        InputError: The folder is not a run's, the run is live, a setting cannot change, or a model, a cluster or
+            a chosen port cannot be used.
     """
     stored = Run(folder)
     study_has_failed = stored.status == "failed" and stored.info.reason is not None
@@ -169,6 +180,6 @@ def resume(
             print(f"{stored.folder} has {stored.status}; there is nothing to resume.")
         return stored
     with locked(stored), interruptions() as interrupts:
-        info, scenario = reopen(stored, settings or {}, broker)
+        info, scenario = reopen(stored, settings or {}, broker, broker_port)
         execute(stored, info, scenario, interrupts, hold=hold, show=show)
     return stored

@@ -2,6 +2,8 @@
 
 import dataclasses
 import os
+import socket
+import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -16,18 +18,51 @@ from ..runners.runner import BROKER_PROCESS, Runner
 BROKER_FOLDER = "broker"
 """The folder, inside a run's, with the permission table and the broker's own files."""
 
+_HIGHEST_PORT = 65535
 
-def broker_named(name: str, port: int = 0) -> BrokerInfo:
-    """Return the broker that `--broker` names. `port` is the one that a run's own broker should prefer.
 
-    A cluster is tried out, so that a mistake raises `InputError` before anything is written.
+def broker_named(name: str, port: int = 0, chosen_port: int | None = None) -> BrokerInfo:
+    """Return the broker that `--broker` names. A run's own broker must have `chosen_port`, or else prefers `port`.
+
+    A cluster and a chosen port are tried out, so that a mistake raises `InputError` before anything is written.
     """
-    is_url = ":" in name or "@" in name
-    if not is_url:
-        return BrokerInfo(kind=_own_broker_kind(name), host=HOST, port=port)
-    cluster = _checked_cluster(name)
-    host, port = cluster.addresses[0]
-    return BrokerInfo(kind="rabbitmq", host=host, port=port, url=cluster.url, cluster=cluster)
+    if names_a_cluster(name):
+        if chosen_port is not None:
+            raise InputError("--broker-port is for a broker that the run starts. A cluster's port goes in its URL.")
+        cluster = _checked_cluster(name)
+        host, port = cluster.addresses[0]
+        return BrokerInfo(kind="rabbitmq", host=host, port=port, url=cluster.url, cluster=cluster)
+    kind = _own_broker_kind(name)
+    if chosen_port is None:
+        return BrokerInfo(kind=kind, host=HOST, port=port)
+    _check_chosen_port(chosen_port)
+    return BrokerInfo(kind=kind, host=HOST, port=chosen_port, port_is_chosen=True)
+
+
+def names_a_cluster(name: str) -> bool:
+    """Whether this value of `--broker` is meant as a URL."""
+    return ":" in name or "@" in name
+
+
+def _check_chosen_port(port: int) -> None:
+    if type(port) is not int or not 1 <= port <= _HIGHEST_PORT:
+        raise InputError(f"--broker-port is a whole number from 1 to {_HIGHEST_PORT}, not {port!r}.")
+    try:
+        _try_port(port)
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from None
+
+
+def _try_port(port: int) -> None:
+    """Raise an `OSError` that says what to do, unless the broker could listen on `port`."""
+    with socket.socket() as trial:
+        # As the brokers do, to get past an earlier run's closed connections. On Windows it would share a port in use.
+        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
+        try:
+            trial.bind((HOST, port))
+        except OSError as error:
+            problem = f"The broker cannot listen on {HOST}:{port}: {error.strerror}"
+            raise OSError(error.errno, f"{problem}. Free that port, or give another as --broker-port") from None
 
 
 def _own_broker_kind(name: str) -> BrokerKind:
@@ -76,9 +111,12 @@ class OwnBroker:
         return Backend(self._kind, self._folder, self._info.port)
 
     def open(self, table: Permissions) -> None:
-        """Start the broker with the logins and permissions of `table`."""
-        # The port that it had before, if that is free, so that invited logins outlive a resume.
-        self._info.port = free_port(self._info.port)
+        """Start the broker with the logins and permissions of `table`. Raises `OSError` if a chosen port is taken."""
+        if self._info.port_is_chosen:
+            _try_port(self._info.port)
+        else:
+            # The port that it had before, if that is free, so that invited logins outlive a resume.
+            self._info.port = free_port(self._info.port)
         self._backend.write(table)
         self.start_process()
 

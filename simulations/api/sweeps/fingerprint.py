@@ -12,6 +12,8 @@ from ...scenario_loader import dotted_keys
 from ..reopening import may_change_in_mid_run
 
 _KEYS_WITHOUT_EFFECT = {"name", "description", "report", "cache", "max_memory_bytes", "max_file_bytes", "runner"}
+_KEYS_OF_SCALING = {"recorders", "shared_login"}
+"""They have no effect either, but a grid that varies one wants a run for each value."""
 _NEWER_KEYS = ("budget", "embeddings", "seed", "top_p", "reasoning_effort", "extra_body")
 """Of a seat's table or a model's. Format 1 lacks them, and the runs that a sweep stored then must keep their names."""
 _LONGEST_PATH = 250  # longer text is not looked for on the disk, which would refuse it as a name
@@ -23,7 +25,7 @@ def fingerprint(scenario: Scenario, varied: dict[str, Any]) -> str:
 
     `varied` are a sweep's grid values. They count even where a resume could change them, to keep the runs apart.
     """
-    settings = scenario.model_dump(mode="json", exclude={*_KEYS_WITHOUT_EFFECT, "models"})
+    settings = scenario.model_dump(mode="json", exclude={*_KEYS_WITHOUT_EFFECT, *_KEYS_OF_SCALING, "models"})
     models = {scenario.model, *(seat.model for seat in scenario.seats.values())} - {None, "rules"}
     if not (models and settings.get("checks")):  # as in format 1, which lacks these keys
         settings.pop("checks", None)
@@ -37,7 +39,7 @@ def fingerprint(scenario: Scenario, varied: dict[str, Any]) -> str:
     for table in settings["models"].values():
         _drop_unset_newer_keys(table)
     counted = {key: value for key, value in dotted_keys(settings).items() if not may_change_in_mid_run(key)}
-    counted |= {key: value for key, value in varied.items() if may_change_in_mid_run(key)}
+    counted |= {key: value for key, value in varied.items() if may_change_in_mid_run(key) or key in _KEYS_OF_SCALING}
     canonical = json.dumps(_with_files_hashed(counted), sort_keys=True, default=str)
     return hashlib.sha256(canonical.encode()).hexdigest()[:_HEX_DIGITS]
 
