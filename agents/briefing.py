@@ -42,6 +42,8 @@ class Briefing(MaybeExternal):
     """Seconds between the signs of life that the launcher expects."""
     ack_delay: float = ACK_DELAY
     """Seconds for which acknowledgements are gathered."""
+    recorder: str | None = Field(default=None, exclude_if=not_)
+    """The recorder that takes its messages, in a run with several."""
     limits: Limits = Limits()
     """How large a message may be."""
     files: list[str] = Field(default=[], exclude_if=not_)

@@ -125,6 +125,8 @@ class MqttClient(aiomqtt.Client):
         if not received:
             self._for_paho = None
             self._let_paho_read()
+        paho: Any = self._client
+        paho._ping_t = 0  # the broker is there, though its answer to a ping may be far behind in a long queue
         self._unparsed += received
         for packet in take_packets(self._unparsed):
             if isinstance(packet, Packet):

@@ -20,6 +20,7 @@ _LONGEST_RETRY_SECONDS = 1.0
 _CLOSING_SECONDS = 1
 _SUBSCRIPTION_QOS = 1
 _SUBSCRIPTION_FAILED = 0x80
+_FILTERS_AT_ONCE = 200
 
 
 class Refused(ConnectionError):
@@ -41,7 +42,8 @@ class Connection:
     def __init__(self, login: Login, filters: Sequence[str], will: Packet | None = None) -> None:
         self._login = login
         self._addresses = deque([(login.host, login.port), *login.fallbacks])
-        self._filters = filters
+        self.filters = list(filters)
+        """What it subscribes to each time that it connects."""
         self._will = will
         self._arrived: deque[Packet] = deque()
         self._frames: list[bytes] = []
@@ -99,6 +101,13 @@ class Connection:
             asyncio.get_running_loop().call_soon(self._write_frames)
         self._frames.append(frame(topic, payload))
 
+    async def subscribe(self, filters: Sequence[str]) -> None:
+        """Add to `filters`. Returns once the broker has them, or at once if they go with the next connection."""
+        self.filters += filters
+        if self._client:
+            with contextlib.suppress(ConnectionLost):
+                await self._subscribe(self._client, filters)
+
     def answer(self, handle: Callable[[T], None], received: T) -> None:
         """Call `handle` with `received`, and write what it publishes at once, which saves a turn of the event loop."""
         self._is_gathering = True
@@ -135,13 +144,21 @@ class Connection:
         # A reused client can seem connected when it is not, so each attempt has a new one.
         client = MqttClient(login, self._addresses[0], self._will, self._arrived)
         await self._cleanup.enter_async_context(client)
-        granted = await client.subscribe([(topic, _SUBSCRIPTION_QOS) for topic in self._filters])
-        for topic, code in zip(self._filters, granted, strict=True):
-            if code == _SUBSCRIPTION_FAILED:
-                raise Refused(f"the broker refused {login.username} a subscription to {topic}")
+        await self._subscribe(client, self.filters)
         publishing = asyncio.create_task(self._publish_queued(client))
         self._cleanup.callback(publishing.cancel)
         self._client = client
+
+    async def _subscribe(self, client: MqttClient, filters: Sequence[str]) -> None:
+        """`filters` may grow in the meantime."""
+        done = 0
+        while batch := filters[done : done + _FILTERS_AT_ONCE]:
+            done += len(batch)
+            wanted = [(topic, _SUBSCRIPTION_QOS) for topic in batch]
+            granted = await client.subscribe(wanted)
+            for topic, code in zip(batch, granted, strict=True):
+                if code == _SUBSCRIPTION_FAILED:
+                    raise Refused(f"the broker refused {self._login.username} a subscription to {topic}")
 
     async def _publish_queued(self, client: MqttClient) -> None:
         with contextlib.suppress(ConnectionLost):  # the reader meets the same error, and reconnects

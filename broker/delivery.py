@@ -35,13 +35,14 @@ from .connection import Connection
 from .framing import Packet
 from .messages import Limits, Malformed, Message, first_problem
 from .sequencing import LOG, Inbox, Link, Outbox
+from .shared_connection import ConnectionShare
 from .topics import RECORDER, Address, Topics, parse_topic
 
 log = structlog.get_logger()
 
 ACK_DELAY = 0.2
 """Seconds for which a small network gathers acks. A gap or a probe is answered this soon in any network."""
-_LONGEST_ACK_DELAY = 5
+_LONGEST_ACK_DELAY = 20
 _NODES_PER_SECOND_OF_ACK_DELAY = 2000
 _SHORTEST_PROBE_DELAY = 1.0
 _LONGEST_PROBE_DELAY = 4.0
@@ -61,16 +62,18 @@ class Delivery:
     """Both directions of delivery for the node `me`. Its owner reads `connection`, and passes packets to `receive`.
 
     `numbered` says whether a node numbers and acknowledges messages, which an external client does not.
+    `recorder` is the node's own, in a run that has several. Numbered messages then have stamps.
     """
 
     def __init__(
         self,
         me: str,
         topics: Topics,
-        connection: Connection,
+        connection: Connection | ConnectionShare,
         limits: Limits,
         numbered: Callable[[str], bool],
         ack_delay: float = ACK_DELAY,
+        recorder: str | None = None,
     ) -> None:
         self.outbox = Outbox()
         self.accepting = True
@@ -79,10 +82,17 @@ class Delivery:
         """Is told of each payload on an edge that is no message."""
         self.may_speak: Callable[[str], bool] = lambda peer: True
         """Says whether a peer may send messages. One that only hears has a link too, for its acks."""
+        self.message_class = Message
+        """What payloads are read as."""
+        self.recorder = recorder or RECORDER
         self._me = me
         self._topics = topics
         self._connection = connection
         self._limits = limits
+        room_for_stamp = limits.max_message_bytes if recorder else 0
+        self._numbered_limits = limits.model_copy(
+            update={"max_message_bytes": limits.max_message_bytes + room_for_stamp}
+        )
         self._is_numbered = numbered
         self._inbox = Inbox[Message]()
         self._unnumbered_counts: Counter[tuple[str, str | None]] = Counter()
@@ -97,14 +107,14 @@ class Delivery:
 
     def send(self, message: Message, payload: bytes) -> None:
         """Publish a numbered `message`, whose encoding is `payload`, and keep it until its readers have stored it."""
-        qos = 0 if self._is_numbered(message.to or RECORDER) else 1
+        qos = 0 if self._is_numbered(message.to or self.recorder) else 1
         self._connection.publish(self._topics.of(self._me, message.to), payload, qos)
         self.keep(message, payload)
 
     def keep(self, message: Message, payload: bytes) -> None:
         """Hold a numbered `message`, whose encoding is `payload`, for its readers to ask for. It is not published."""
         assert message.seq is not None
-        readers = [reader for reader in (message.to, RECORDER) if reader and self._is_numbered(reader)]
+        readers = [reader for reader in (message.to, self.recorder) if reader and self._is_numbered(reader)]
         if readers:
             self.outbox.keep(message.to or LOG, message.seq, payload, readers)
             self._schedule_probe()
@@ -152,8 +162,9 @@ class Delivery:
         if not self.accepting:
             return []
         _, sender, to = address
-        message = Message.decode(payload, sender, to, self._limits)
-        if message.seq is None or not self._is_numbered(sender):
+        is_numbered = self._is_numbered(sender)
+        message = self.message_class.decode(payload, sender, to, self._numbered_limits if is_numbered else self._limits)
+        if message.seq is None or not is_numbered:
             return [self._as_unnumbered(message)]
         in_order = self._inbox.accept(sender, to or LOG, message.seq, message)
         # A duplicate or a gap means that the sender needs to hear from us soon.
@@ -180,7 +191,7 @@ class Delivery:
             self.on_skip(peer, "it was sent against a one-way edge")
             return in_order
         for stream, payloads in link.again.items():
-            if self._me in (stream, RECORDER):  # no peer may hand us a message that is addressed to another
+            if self._me in (stream, self.recorder):  # no peer may hand us a message that is addressed to another
                 address = Address("in", peer, stream or None)
                 for payload in payloads:
                     in_order += self._receive_message(address, payload.encode())

@@ -4,7 +4,7 @@ The broker enforces it, so no node has to be trusted to keep to the graph. Each 
 """
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import not_
 from typing import Literal
 
@@ -31,6 +31,7 @@ class Login(BaseModel):
         fallbacks: The other hosts and ports of a cluster.
         tls: Whether to connect with TLS.
         ca: The certificates to trust, as PEM, in place of the system's.
+        shared: Whether other nodes have the same username and password.
     """
 
     v: int = 1
@@ -43,6 +44,7 @@ class Login(BaseModel):
     fallbacks: list[tuple[str, int]] = []
     tls: bool = False
     ca: str | None = None
+    shared: bool = Field(default=False, exclude_if=not_)
 
 
 class Account(BaseModel):
@@ -52,6 +54,12 @@ class Account(BaseModel):
     neighbours: list[str] = []
     only_hears: list[str] = Field(default=[], exclude_if=not_)
     """The neighbours on one-way edges that lead to it."""
+    recorder: str | None = Field(default=None, exclude_if=not_)
+    """The one that takes its messages, in a run with several."""
+    logs_in_as: str | None = Field(default=None, exclude_if=not_)
+    """The node whose name and password it uses, if it shares them. It keeps its own client id."""
+    shares_with: list[str] = Field(default=[], exclude_if=not_)
+    """The other nodes that log in as this one."""
     password: str = Field(default_factory=lambda: secrets.token_hex(16))
     # Whoever names a client id can cut its owner off, so it is a secret too.
     client_id: str = Field(default_factory=lambda: secrets.token_hex(11))
@@ -112,15 +120,47 @@ class Permissions(BaseModel):
             self.join(sender, receiver)
             self.accounts[receiver].only_hears.append(sender)
 
+    def share_login(self, nodes: Sequence[str]) -> None:
+        """Let these nodes all log in as the first, whose login then has the sum of their permissions."""
+        first, *others = nodes
+        self.accounts[first].shares_with = others
+        for other in others:
+            self.accounts[other].logs_in_as = first
+
+    def user_of(self, node: str) -> str:
+        """The node under whose name `node` logs in."""
+        return self.accounts[node].logs_in_as or node
+
+    def users(self) -> list[str]:
+        """The nodes that the broker knows by name."""
+        return [node for node, account in self.accounts.items() if not account.logs_in_as]
+
+    def client_ids(self, user: str) -> list[str]:
+        """Those of the nodes that log in as `user`."""
+        return [self.accounts[node].client_id for node in (user, *self.accounts[user].shares_with)]
+
     def login(self, node: str, host: str, port: int) -> Login:
         """What `node` needs in order to connect to the broker at `host` and `port`."""
-        account = self.accounts[node]
+        user = self.user_of(node)
         return Login(
-            run=self.run, host=host, port=port, username=node, password=account.password, client_id=account.client_id
+            run=self.run,
+            host=host,
+            port=port,
+            username=user,
+            password=self.accounts[user].password,
+            client_id=self.accounts[node].client_id,
+            shared=bool(self.accounts[user].shares_with),
         )
 
-    def reads(self, node: str) -> list[str]:
-        """The filters that cover what `node` may receive."""
+    def reads(self, user: str) -> list[str]:
+        """The filters that cover what the login of `user` may receive."""
+        return [topic for node in (user, *self.accounts[user].shares_with) for topic in self._reads_of(node)]
+
+    def writes(self, user: str) -> list[str]:
+        """The filters that cover what the login of `user` may send."""
+        return [topic for node in (user, *self.accounts[user].shares_with) for topic in self._writes_of(node)]
+
+    def _reads_of(self, node: str) -> list[str]:
         topics = Topics(self.run)
         access = self.accounts[node].access
         if access == "launcher":
@@ -131,8 +171,7 @@ class Permissions(BaseModel):
             return [topics.edge(node, "+"), topics.control(node)]
         return [topics.everything]
 
-    def writes(self, node: str) -> list[str]:
-        """The filters that cover what `node` may send."""
+    def _writes_of(self, node: str) -> list[str]:
         topics = Topics(self.run)
         account = self.accounts[node]
         if account.access == "launcher":
@@ -144,5 +183,5 @@ class Permissions(BaseModel):
             granted += [topics.log(node), topics.status(node)]
         if account.access == "node":
             numbered = [other for other in account.neighbours if self.accounts[other].access == "node"]
-            granted += [topics.link(other, node) for other in [*numbered, RECORDER]]
+            granted += [topics.link(other, node) for other in [*numbered, account.recorder or RECORDER]]
         return granted

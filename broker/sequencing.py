@@ -4,11 +4,12 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 T = TypeVar("T")
 LOG = ""
@@ -25,6 +26,39 @@ class Link(BaseModel):
     """A probe: this is the sender's last message so far."""
     again: dict[str, list[str]] = {}
     """A resend: the payloads that were asked for."""
+
+
+class Stamps:
+    """Says of each message that a node sends what must come before it in a trace that is merged from parts.
+
+    A stamp is the message's place among all the node's own, and the last number that has come since the stamp before
+    from each neighbour. It follows from the journal's order, so a restarted node makes the same again. A neighbour that
+    is not among the `trusted` runs other code than ours, and must not learn whom else the node hears from.
+    """
+
+    def __init__(self, trusted: Container[str]) -> None:
+        self._trusted = trusted
+        self._sent = 0
+        self._heard: dict[str, int] = {}
+
+    def note(self, sender: str, seq: int | None) -> None:
+        """A message has come."""
+        if seq is not None:
+            self._heard[sender] = seq
+
+    def next_for(self, to: str | None) -> bytes:
+        """The stamp of the node's next message, which goes to the neighbour `to` or to its log."""
+        self._sent += 1
+        if to is not None and to not in self._trusted:
+            return to_json([self._sent, {}])
+        stamp = to_json([self._sent, self._heard])
+        self._heard.clear()
+        return stamp
+
+
+def stamped(payload: bytes, stamp: bytes | None) -> bytes:
+    """An encoded message with the stamp, if there is one, as its last field."""
+    return payload if stamp is None else b'%b,"order":%b}' % (payload[:-1], stamp)
 
 
 @dataclass

@@ -85,6 +85,10 @@ class Topics:
         """Where `node` writes its notes for the researcher."""
         return f"sociobus/{self.run}/log/{node}"
 
+    def about(self, node: str) -> str:
+        """The filter that matches the orders to `node`, its status and its log."""
+        return f"sociobus/{self.run}/+/{node}"
+
     def of(self, sender: str, to: str | None) -> str:
         """Where a message from `sender` goes: along the edge to `to`, or to its log if that is None."""
         return self.log(sender) if to is None else self.edge(to, sender)

@@ -37,10 +37,10 @@ from ..agent import Agent, Work
 from ..conversation import Conversation, NeighbourFailed, NoReply
 from ..notes import Failure
 from .agenda import Agenda
-from .attributes import AttributeWatch, LostAttribute
 from .context import NodeContext
 from .journal import Entry, Past, TaskHistory
 from .routing import Router
+from .tasks.attributes import AttributeWatch, LostAttribute
 from .tasks.calls import Call, CallResult
 from .tasks.mailbox import Expectation
 from .tasks.rounds import default_listeners, leave_rounds

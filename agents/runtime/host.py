@@ -2,16 +2,17 @@
 
 import asyncio
 import math
-import time
 from collections.abc import Callable, Mapping
 from typing import Literal
 
 from ...broker import Message
+from ...broker.sequencing import Stamps, stamped
 from ...broker.signals import Activity, Neighbour, Order, Pause, Peer, Resume, Start, Stop
 from ..agent import Agent
 from ..briefing import JOURNAL_FILE
+from .commons import AwakeClock, Commons
 from .engine import Engine
-from .journal import Entry, Journal, Past, read_journal
+from .journal import Entry, Journal, Past, read_journal, stamp_of
 from .node import Node
 from .tasks.calls import Call, perform
 
@@ -19,19 +20,20 @@ _SENDS_BETWEEN_DELIVERED_ENTRIES = 200
 
 
 class _Clock:
-    """Seconds for which the node has been up and the run not paused."""
+    """Seconds for which the node has been up and awake, and the run not paused."""
 
-    def __init__(self, start: float) -> None:
+    def __init__(self, start: float, awake: AwakeClock) -> None:
+        self._awake = awake
         self._before = start
-        self._running_since: float | None = time.monotonic()
+        self._running_since: float | None = awake.now()
 
     def now(self) -> float:
-        elapsed = 0 if self._running_since is None else time.monotonic() - self._running_since
+        elapsed = 0 if self._running_since is None else self._awake.now() - self._running_since
         return round(self._before + elapsed, 4)
 
     def set_paused(self, paused: bool) -> None:
         self._before = self.now()
-        self._running_since = None if paused else time.monotonic()
+        self._running_since = None if paused else self._awake.now()
 
 
 class _Turn:
@@ -68,12 +70,15 @@ class _Turn:
 class Host(Node):
     """A node that runs an `Agent`."""
 
-    def __init__(self, agent: Agent) -> None:
-        super().__init__(agent.briefing, agent.folder)
+    def __init__(self, agent: Agent, commons: Commons | None = None) -> None:
+        super().__init__(agent.briefing, agent.folder, commons)
         agent.alert = self._alert
         self._agent = agent
-        self._past = Past.of(read_journal(self.folder / JOURNAL_FILE))
-        self._clock = _Clock(self._past.now)
+        self._stamps = None
+        if self.briefing.recorder and not self.briefing.external:
+            self._stamps = Stamps({node for node, peer in self.briefing.neighbours.items() if not peer.external})
+        self._past = Past.of(read_journal(self.folder / JOURNAL_FILE), self._stamps)
+        self._clock = _Clock(self._past.now, self.commons.clock)
         self._engine = self._new_engine(self._past)
         self._journal = Journal(self.folder / JOURNAL_FILE)
         self._alarm: asyncio.Task[None] | None = None
@@ -100,7 +105,7 @@ class Host(Node):
             self.delivery.resume(sender, self.briefing.node, past.stored.get(sender, 0), past.unnumbered[sender])
         for stream in past.undelivered.values():
             for message in stream:
-                self.delivery.keep(message, message.encode(self.briefing.limits))
+                self.delivery.keep(message, stamped(message.encode(self.briefing.limits), past.stamps.get(message.id)))
         self._serve()
         with self._turn:
             pass
@@ -154,6 +159,9 @@ class Host(Node):
         """Journal what the engine has done, and only then let it out."""
         engine = self._engine
         entries = engine.take_entries()
+        if self._stamps:
+            for entry in entries:
+                entry.payload = stamped(entry.payload, stamp_of(entry, self._stamps))
         sends = [(entry.message, entry.payload) for entry in entries if entry.event == "out" and entry.message]
         self._sends += len(sends)
         if self._sends >= _SENDS_BETWEEN_DELIVERED_ENTRIES:  # so that a restart need not hold the whole past in memory

@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from ...broker import Message
-from ...broker.sequencing import LOG
+from ...broker.sequencing import LOG, Stamps
 from ...broker.storage import LineFile, whole_lines
 
 VERSION = 2
@@ -149,18 +149,22 @@ class Past:
     """The last number on each outgoing stream."""
     undelivered: dict[str, deque[Message]] = field(default_factory=lambda: defaultdict(deque))
     """By stream, the sends that a reader may still ask for."""
+    stamps: dict[str | None, bytes] = field(default_factory=dict[str | None, bytes])
+    """Of those sends, by id, in a run that has stamps."""
     stored: dict[str, int] = field(default_factory=dict[str, int])
     """The last number from each sender."""
     unnumbered: Counter[str] = field(default_factory=Counter[str])
     """How many messages came from each external client."""
 
     @classmethod
-    def of(cls, entries: Iterable[Entry]) -> Self:
-        """Read a journal's entries once, in order."""
+    def of(cls, entries: Iterable[Entry], stamps: Stamps | None = None) -> Self:
+        """Read a journal's entries once, in order. That brings `stamps` up to date."""
         past = cls()
         inputs: dict[str | None, list[tuple[int, Entry]]] = defaultdict(list)
         for index, entry in enumerate(entries):
             past.now = entry.t
+            if stamps and entry.message and (stamp := stamp_of(entry, stamps)):
+                past.stamps[entry.message.id] = stamp
             if not entry.is_input:
                 past._add_effect(entry)
             else:
@@ -208,7 +212,7 @@ class Past:
             for stream, seq in entry.value.items():
                 kept = self.undelivered[stream]
                 while kept and kept[0].seq <= seq:
-                    kept.popleft()
+                    self.stamps.pop(kept.popleft().id, None)
 
     def _add_send(self, task: str | None, message: Message) -> None:
         stream = message.to or LOG
@@ -220,6 +224,16 @@ class Past:
             self.last_notes.append(message)
         else:
             self.histories.setdefault(task, TaskHistory()).sends.append(message)
+
+
+def stamp_of(entry: Entry, stamps: Stamps) -> bytes | None:
+    """The stamp of a send. Each entry of a journal must come here once, in order."""
+    if entry.message is None:
+        return None
+    if entry.event == "out":
+        return stamps.next_for(entry.message.to)
+    stamps.note(entry.message.sender, entry.message.seq)
+    return None
 
 
 def apply_write(state: dict[str, Any], entry: Entry) -> None:

@@ -9,12 +9,13 @@ from pathlib import Path
 import structlog
 
 from ...broker import Login, Malformed, Message
-from ...broker.connection import Connected, Connection
+from ...broker.connection import Connected
 from ...broker.delivery import Delivery
 from ...broker.framing import Packet
 from ...broker.signals import HEARTBEAT, ORDERS, WILL, Activity, Order, Peer, Report, Status
-from ...broker.topics import LAUNCHER, RECORDER, Topics, parse_topic
+from ...broker.topics import LAUNCHER, Topics, parse_topic
 from ..briefing import LOGIN_FILE, Briefing
+from .commons import Commons
 
 log = structlog.get_logger()
 
@@ -24,7 +25,8 @@ _BEATS_AFTER_RECONNECTING = 6  # as long as the launcher waits for a broker
 class Node(ABC):
     """The part that an agent's host and the recorder share."""
 
-    def __init__(self, briefing: Briefing, folder: Path) -> None:
+    def __init__(self, briefing: Briefing, folder: Path, commons: Commons | None = None) -> None:
+        self.commons = commons or Commons()
         self.briefing = briefing
         self.folder = folder
         self.status = Status()
@@ -36,9 +38,15 @@ class Node(ABC):
         self._address = f"{login.host}:{login.port}"
         self.topics = Topics(login.run)
         will = Packet(self.topics.status(briefing.node), self._status_payload(WILL, self.status))
-        self.connection = Connection(login, self.filters(), will)
+        self.connection = self.commons.connect(briefing.node, login, self.filters(), will)
         self.delivery = Delivery(
-            briefing.node, self.topics, self.connection, briefing.limits, self._is_numbered, briefing.ack_delay
+            briefing.node,
+            self.topics,
+            self.connection,
+            briefing.limits,
+            self._is_numbered,
+            briefing.ack_delay,
+            briefing.recorder,
         )
         self.delivery.on_skip = self.skip
         self.delivery.may_speak = lambda peer: peer not in self.peers or self.peers[peer].can_speak
@@ -121,7 +129,7 @@ class Node(ABC):
                 self.overhear(packet)
                 if packet.topic == self.topics.control(self.briefing.node):
                     self._hear_order(packet.payload)
-            if self.stopping and RECORDER not in self.delivery.outbox.behind():
+            if self.stopping and self.delivery.recorder not in self.delivery.outbox.behind():
                 return
 
     def _announce(self) -> None:
@@ -149,7 +157,7 @@ class Node(ABC):
         return message.encode(self.briefing.limits)
 
     def _is_numbered(self, peer: str) -> bool:
-        if self.briefing.external or peer == RECORDER:
+        if self.briefing.external or peer == self.delivery.recorder:
             return not self.briefing.external
         known = self.peers.get(peer)
         return known is not None and not (known.external or known.gone)

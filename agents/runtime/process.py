@@ -22,6 +22,7 @@ from ..briefing import BRIEFING_FILE, Briefing
 from ..class_names import import_source
 from ..task_agent import TaskAgent
 from .agent_loop import AgentLoop
+from .commons import AwakeClock, Commons
 from .host import Host
 from .journal import is_disk_full
 from .node import Node
@@ -52,7 +53,7 @@ def run_node(folder: str | os.PathLike[str], agent: str | None = None) -> int:
 
 
 def run_nodes(folders: Sequence[str | os.PathLike[str]], agent: str | None = None) -> int:
-    """As `run_node`, for several. Each has its own login, connection and journal. If one crashes, they all end."""
+    """As `run_node`, for several. Each has its own topics and journal. If one crashes, they all end."""
     resolved = [Path(folder).resolve() for folder in folders]
     structlog.configure(
         processors=[
@@ -95,13 +96,16 @@ async def _serve(folders: Sequence[Path], agent: str | None) -> None:
             signal.SIGTERM, cast("asyncio.Task[None]", asyncio.current_task()).cancel
         )
     running: deque[Node] = deque()
+    commons = Commons()
 
     async def serve(folder: Path) -> None:
         if len(folders) > 1:  # they share a log
             structlog.contextvars.bind_contextvars(node=folder.name)
         briefing = Briefing.model_validate_json((folder / BRIEFING_FILE).read_bytes())
-        _log_stack_if_blocked(briefing)
-        node = _make_node(agent or briefing.agent, briefing, folder)
+        if not running:
+            _log_stack_if_blocked(briefing)
+        commons.clock.tick_for(briefing.deadline, briefing.heartbeat)
+        node = _make_node(agent or briefing.agent, briefing, folder, commons)
         running.append(node)
         await node.run()
         running.remove(node)
@@ -109,21 +113,21 @@ async def _serve(folders: Sequence[Path], agent: str | None) -> None:
     try:
         async with asyncio.TaskGroup() as tasks:
             serving = [tasks.create_task(serve(folder)) for folder in folders]
-            beating = tasks.create_task(_beat(running))
+            beating = tasks.create_task(_beat(running, commons.clock))
             await asyncio.wait(serving)
             beating.cancel()
     finally:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _make_node(class_name: str, briefing: Briefing, folder: Path) -> Node:
+def _make_node(class_name: str, briefing: Briefing, folder: Path, commons: Commons) -> Node:
     source, _, name = class_name.rpartition(":")
     role = getattr(import_source(source), name)
     if isinstance(role, type) and issubclass(role, TaskAgent):
         agent_loop = AgentLoop()
-        return TaskHost(agent_loop.make_agent(role, briefing, folder), agent_loop)
+        return TaskHost(agent_loop.make_agent(role, briefing, folder), agent_loop, commons)
     made = cast("Callable[..., Agent | Node]", role)(briefing, folder)
-    return made if isinstance(made, Node) else Host(made)
+    return made if isinstance(made, Node) else Host(made, commons)
 
 
 def _log_stack_if_blocked(briefing: Briefing) -> None:
@@ -132,11 +136,11 @@ def _log_stack_if_blocked(briefing: Briefing) -> None:
         faulthandler.dump_traceback_later(_HEARTBEATS_UNTIL_STACK * briefing.heartbeat)
 
 
-async def _beat(running: deque[Node]) -> None:
+async def _beat(running: deque[Node], clock: AwakeClock) -> None:
     """Any node's heartbeat shows that the process lives. They take turns, since one also makes up for a lost status."""
     while running:
         _log_stack_if_blocked(running[0].briefing)
-        await asyncio.sleep(running[0].briefing.heartbeat)
+        await clock.sleep(running[0].briefing.heartbeat)
         turn = math.ceil(len(running) / _BEATS_PER_ROUND)
         for place, node in enumerate(running):
             if place < turn or node.beats_owed:

@@ -8,6 +8,7 @@ from typing import Literal
 from ...broker.signals import Order, Stop
 from ..task_agent import TaskAgent
 from .agent_loop import AgentLoop
+from .commons import Commons
 from .host import Host
 from .journal import Past
 from .task_engine import TaskEngine
@@ -20,12 +21,12 @@ _SECONDS_TO_CLEAN_UP = 1
 class TaskHost(Host):
     """`agent_loop` is the one that the agent was made on."""
 
-    def __init__(self, agent: TaskAgent, agent_loop: AgentLoop) -> None:
+    def __init__(self, agent: TaskAgent, agent_loop: AgentLoop, commons: Commons) -> None:
         self._task_agent = agent
         self._agent_loop = agent_loop
         self._own_loop = asyncio.get_running_loop()
         self._engine_changed = asyncio.Event()
-        super().__init__(agent)
+        super().__init__(agent, commons)
 
     async def run(self) -> None:
         """As for any node. The agent's loop ends with it."""

@@ -55,17 +55,17 @@ class _PermissionedBroker(Broker):
     def _load_table(self) -> None:
         table = Permissions.model_validate_json(self._table_file.read_bytes())
         self._table = table
-        self._readable = {node: _TopicFilters(*table.reads(node)) for node in table.accounts}
-        self._writable = {node: _TopicFilters(*table.writes(node)) for node in table.accounts}
+        self._readable = {user: _TopicFilters(*table.reads(user)) for user in table.users()}
+        self._writable = {user: _TopicFilters(*table.writes(user)) for user in table.users()}
 
     def _admits(self, session: Session) -> bool:
         if session.username not in self._table.accounts:
             self._load_table()  # the launcher may have invited it
-        account = self._table.accounts.get(session.username or "")
+        user = session.username or ""
         return (
-            account is not None
-            and hmac.compare_digest((session.password or "").encode(), account.password.encode())
-            and (session.client_id or "").startswith(account.client_id)
+            user in self._readable
+            and hmac.compare_digest((session.password or "").encode(), self._table.accounts[user].password.encode())
+            and (session.client_id or "").startswith(tuple(self._table.client_ids(user)))
         )
 
     async def _initialize_client_session(

@@ -33,14 +33,14 @@ def configuration(folder: str, host: str, port: int) -> str:
 
 
 def passwords(table: Permissions) -> str:
-    """The text of the password file, with a hash for each account of `table`."""
-    return "".join(f"{node}:{_hash_password(account.password)}\n" for node, account in table.accounts.items())
+    """The text of the password file, with a hash for each login of `table`."""
+    return "".join(f"{user}:{_hash_password(table.accounts[user].password)}\n" for user in table.users())
 
 
 def acl(table: Permissions) -> str:
-    """The text of the access control list, with the topics that `table` lets each account read and write."""
+    """The text of the access control list, with the topics that `table` lets each login read and write."""
     lines: list[str] = []
-    for node in table.accounts:
+    for node in table.users():
         lines.append(f"user {node}")
         lines += [f"topic read {topic}" for topic in table.reads(node)]
         lines += [f"topic write {topic}" for topic in table.writes(node)]

@@ -124,6 +124,7 @@ class Cluster:
 
     def grant(self, table: Permissions, nodes: Collection[str]) -> None:
         """Create or update the users of `nodes`, with the rights that `table` gives them."""
+        nodes = list(dict.fromkeys(map(table.user_of, nodes)))
         users = {
             "vhosts": [{"name": definitions.virtual_host(table)}],
             "users": [definitions.user(table, node) for node in nodes],
@@ -137,7 +138,7 @@ class Cluster:
     def revoke(self, table: Permissions) -> None:
         """Remove all that `grant` made for `table`."""
         self._request("DELETE", f"vhosts/{quote(definitions.virtual_host(table))}")
-        users = [definitions.user_name(table, node) for node in table.accounts]
+        users = [definitions.user_name(table, node) for node in table.users()]
         self._request("POST", "users/bulk-delete", {"users": users})
 
     def _request(self, method: str, path: str, body: object = None) -> Any:

@@ -27,7 +27,7 @@ def virtual_host(table: Permissions) -> str:
 
 def user_name(table: Permissions, node: str) -> str:
     """The name of the user of `node`. All runs on a cluster share one set of users."""
-    return f"sociobus-{table.run}-{node}"
+    return f"sociobus-{table.run}-{table.user_of(node)}"
 
 
 def user(table: Permissions, node: str) -> dict[str, Any]:
@@ -44,7 +44,8 @@ def user(table: Permissions, node: str) -> dict[str, Any]:
 
 def resource_permissions(table: Permissions, node: str) -> dict[str, str]:
     """The definition that lets `node` into the virtual host, to use the exchange and its own queues."""
-    own_queues = f"^mqtt-(subscription|will)-{table.accounts[node].client_id}"  # as the MQTT plugin names them
+    client_ids = "|".join(table.client_ids(node))
+    own_queues = f"^mqtt-(subscription|will)-(?:{client_ids})"  # as the MQTT plugin names them
     queues_and_exchange = rf"{own_queues}|^{re.escape(_EXCHANGE)}\z"
     return {
         "user": user_name(table, node),

@@ -26,7 +26,7 @@ _LOBBY_AGENT = "sociobus.agents.people.lobby:Lobby"
 _GATEWAY_AGENT = "sociobus.agents.gateway.command_gateway:CommandGateway"
 
 _BYTES_PER_PROCESS = 12 * 2**20
-_BYTES_PER_FURTHER_NODE = 2**18
+_BYTES_PER_FURTHER_NODE = 2**17
 _GIB = 2**30
 
 
@@ -35,6 +35,8 @@ def build_cast(scenario: Scenario) -> Cast:
 
     Raises `InputError` for bad data, a seat that cannot be filled, a missing key or cache, or too little memory.
     """
+    if scenario.shared_login and scenario.nodes_per_process == 1:
+        raise InputError("shared_login: only nodes in one process share a login. Add --nodes-per-process.")
     cast = Cast(scenario)
     study_named(scenario.study).cast(scenario, cast)
     _apply_seat_settings(cast, scenario.seats)

@@ -1,11 +1,13 @@
 """The launcher's clock, which runs only while the launcher could have heard the nodes. No network I/O."""
 
+import math
 import time
 
 _PING_EVERY = 0.5
 _LONGEST_ECHO = 2 * _PING_EVERY  # a broker that takes longer may be holding back the nodes' heartbeats too
 _LONGEST_TICK = 0.5  # a longer gap means that the launcher itself was not running
 _LEAST_BROKER_SILENCE = 5.0
+_SHORTEST_STANDSTILL = 10
 
 
 class ListeningClock:
@@ -21,15 +23,20 @@ class ListeningClock:
         self._since_packet = 0.0
         self._since_ping = 0.0
         self._last_tick = time.monotonic()
+        self._idle_at_last_tick = math.inf
 
-    def tick(self) -> None:
-        """Count the time since the last tick."""
+    def tick(self) -> float:
+        """Count the time since the last tick. Returns how long the launcher has stood still since, if that was long."""
+        idle = time.time() - time.process_time()  # the monotonic clock stops while some systems sleep
+        standstill = idle - self._idle_at_last_tick
+        self._idle_at_last_tick = idle
         passed = min(time.monotonic() - self._last_tick, _LONGEST_TICK)
         self._last_tick = time.monotonic()
         self._since_packet += passed
         self._since_ping += passed
         if self._since_packet < _LONGEST_ECHO:
             self.now += passed
+        return standstill if standstill >= _SHORTEST_STANDSTILL else 0
 
     def note_packet(self) -> None:
         """Something has come from the broker, so it works."""

@@ -8,6 +8,7 @@ whoever fills a seat that is open or has a command. It keeps no sequence numbers
 from collections.abc import Callable, Iterator, Mapping
 
 from ...broker.signals import GUEST, OBSERVER, WILL, Order, Peer, Start
+from ...broker.topics import RECORDER
 from ..run_folder import NodeInfo, World
 from .node_states import READY, NodeStates
 
@@ -19,18 +20,14 @@ class ExternalClients:
         self._nodes = nodes
         self._world = world
         self._announce = announce
+        self._seats = [node for node, about in nodes.items() if about.external and about.role not in (GUEST, OBSERVER)]
         self._phases_started: dict[str, int] = {}
         """For each connected client, how many phases it has been told to start."""
 
     @property
     def empty_seats(self) -> list[str]:
         """The scenario's own seats that no client has taken yet. The run does not start without them."""
-        empty: list[str] = []
-        for node, about in self._nodes.items():
-            is_seat = about.external and about.role not in (GUEST, OBSERVER)
-            if is_seat and not self.is_connected(node) and not about.left:
-                empty.append(node)
-        return empty
+        return [node for node in self._seats if not self.is_connected(node) and not self._nodes[node].left]
 
     def is_connected(self, node: str) -> bool:
         """Whether this client has said `ready`, and has not left since."""
@@ -78,4 +75,5 @@ class ExternalClients:
     def _is_known_to_neighbours(self, node: str) -> bool:
         if self._nodes[node].role != GUEST:
             return True  # a seat is in its neighbours' briefings
-        return any(notice.node == node for notices in self._world.notices.values() for notice in notices)
+        told = (notices for to, notices in self._world.notices.items() if to != RECORDER)
+        return any(notice.node == node for notices in told for notice in notices)

@@ -23,7 +23,7 @@ works, so that a dead broker is not blamed on the nodes.
 **Agents with a bug.** The `watches` name a stall, a runaway exchange and a leak. What they find is printed at once, and
 kept in `run.json` for the run's problems.
 
-**Stopping.** Each node leaves once the recorder has all that it sent, and the recorder leaves last, so the trace is
+**Stopping.** Each node leaves once its recorder has all that it sent, and the recorders leave last, so the trace is
 whole. The runner then ends whatever is left. Judging and scoring come afterwards, from the run's folder alone.
 """
 
@@ -39,8 +39,10 @@ from pydantic import ValidationError
 
 from ...broker import Limits, Malformed, Message
 from ...broker.connection import Connected, Connection
-from ...broker.signals import HEARTBEAT, WILL, Report, Status, Stop
+from ...broker.signals import HEARTBEAT, WILL, Peer, Report, Status, Stop
 from ...broker.topics import LAUNCHER, RECORDER, Topics, parse_topic
+from ..recording.info_file import InfoFile
+from ..recording.trace_writer import TraceWriter
 from ..run_folder import Run, RunInfo, Traced, TraceTail
 from ..runners.runner import BROKER_PROCESS, Runner
 from .brokers import BROKER_FOLDER, broker_for
@@ -56,9 +58,10 @@ from .watches.memory import MemoryWatch
 from .watches.stalls import StallWatch
 
 _SHORTEST_SLEEP = 0.04
-_LONGEST_SLEEP = 0.3
-_SLEEP_PER_CPU_SECOND = 150  # looking over the nodes costs more as they grow in number, and they need the processor
+_LONGEST_SLEEP = 0.2
+_SLEEP_PER_NODE = 0.0005  # a large run needs the processor more than it needs a quick launcher
 _SILENCES_TO_STOP = 4
+_SILENCE_PER_NODE = 0.002  # in a large run a process waits longer for its turn at the processor
 _SECONDS_TO_STOP_EARLY = 5.0
 _NODES_NAMED = 5
 _MOST_WARNINGS = 20
@@ -118,12 +121,15 @@ class Launcher:
         world = run.world
         to_run = [node for node, about in info.nodes.items() if not about.external and not about.gone]
         self._topics = Topics(info.id)
-        self._clock = ListeningClock(settings.silence)
+        self._silence = settings.silence + _SILENCE_PER_NODE * len(to_run)
+        self._clock = ListeningClock(self._silence)
+        recorders = [node for node, about in info.nodes.items() if about.role == RECORDER]
+        self._trace_writer = TraceWriter(run, recorders, runner) if len(recorders) > 1 else None
         self._progress = RunProgress(TraceTail(run), world.items)
-        self._node_states = NodeStates(to_run, world.phases, world.notices)
+        self._node_states = NodeStates(to_run, world.phases, world.notices, recorders)
         self._broker = broker_for(run.folder / BROKER_FOLDER, info.broker, runner)
         self._membership = Membership(run, info.nodes, info.broker, self._broker)
-        self._external_clients = ExternalClients(info.nodes, world, self._membership.announce)
+        self._external_clients = ExternalClients(info.nodes, world, self._announce)
         self._invitations = InvitationServer(run.folder, self._admit, self._working_login)
         self._supervisor = Supervisor(
             run,
@@ -141,10 +147,10 @@ class Launcher:
         self._memory = MemoryWatch(info.nodes, settings.max_memory_bytes, self._warn)
 
         self._has_connected = False
-        self._sleep = _SHORTEST_SLEEP
+        self._sleep = min(max(_SHORTEST_SLEEP, _SLEEP_PER_NODE * len(to_run)), _LONGEST_SLEEP)
         self._last_admission = 0.0
         self._reported_waiting: set[tuple[str, str]] = set()
-        self._saved_info = ""
+        self._info_file = InfoFile(run, info)
 
     async def launch(self) -> str | None:
         """Run to the end, and return why the run stopped early, or None if it did not. No process is left after it.
@@ -171,6 +177,8 @@ class Launcher:
                 return reason or trouble_stopping
             finally:
                 self._listener.cancel()
+                if self._trace_writer:
+                    self._trace_writer.finish()
                 self._progress.catch_up(self._watcher.message)
 
     def _close_broker(self) -> None:
@@ -224,13 +232,13 @@ class Launcher:
         """Order every node to stop, and wait for it. Returns what went wrong, if anything did."""
         self._node_states.stop = Stop(finished=not early)
         interrupts_before = self._interrupts()
-        give_up = self._clock.now + _SILENCES_TO_STOP * self._settings.silence
+        give_up = self._clock.now + _SILENCES_TO_STOP * self._silence
         # In real time, because the cause of an early stop may be a dead broker, which stops the launcher's clock.
         give_up_early = time.monotonic() + _SECONDS_TO_STOP_EARLY
         try:
             while self._node_states.nodes:
                 if self._node_states.waiting:  # as the lobby does, for the answers to the closing questions
-                    give_up = self._clock.now + _SILENCES_TO_STOP * self._settings.silence
+                    give_up = self._clock.now + _SILENCES_TO_STOP * self._silence
                 is_late = self._clock.now > give_up or (early and time.monotonic() > give_up_early)
                 if is_late or self._interrupts() > interrupts_before:
                     remaining = ", ".join(list(self._node_states.nodes)[:_NODES_NAMED])
@@ -281,35 +289,40 @@ class Launcher:
             self._info.warnings.append(text)
 
     async def _step(self) -> None:
-        await asyncio.sleep(self._sleep)
+        is_behind = self._trace_writer and self._trace_writer.is_behind
+        await asyncio.sleep(_SHORTEST_SLEEP if is_behind else self._sleep)
         self._check_broker()
         now = self._clock.now
         self._supervisor.handle_exits(self._progress.messages)
         if self._has_connected:
             self._supervisor.start_next_batch(now)
-        trace_has_grown = self._progress.catch_up(self._note_traced)
-        if trace_has_grown:
-            self._stalls.note_motion(now)
-            self._node_states.note_alive(RECORDER, now)  # its heartbeat may be queued behind its acks to every node
+        self._follow_trace(now)
 
-        cpu_before = time.thread_time()
-        for process in self._node_states.silent_processes(now, self._settings.silence):
+        for process in self._node_states.silent_processes(now, self._silence):
             self._supervisor.kill_silent(process)
         self._send_orders(now)
         self._tell_watcher()
-        info_now = self._info.model_dump_json()
-        cpu_used = time.thread_time() - cpu_before
-        self._sleep = min(max(_SHORTEST_SLEEP, _SLEEP_PER_CPU_SECOND * cpu_used), _LONGEST_SLEEP)
+        self._info_file.note_changed(self._supervisor.changed)
+        self._supervisor.changed.clear()
+        self._info_file.save_if_due()
 
-        if info_now != self._saved_info:
-            self._run.save(self._info)
-            self._saved_info = info_now
+    def _follow_trace(self, now: float) -> None:
+        writing = self._trace_writer.catch_up(self._supervisor.gone) if self._trace_writer else []
+        if self._progress.catch_up(self._note_traced) or writing:
+            self._stalls.note_motion(now)
+            for recorder in writing if self._trace_writer else [RECORDER]:
+                self._node_states.note_alive(recorder, now)  # its heartbeat may be queued behind its acks to every node
 
     def _check_broker(self) -> None:
         """Advance the clock, ping through the broker, and kill the broker if it has fallen silent."""
         if self._listener.done():
             raise EarlyStop(f"The launcher lost the broker: {self._listener.exception()}.")
-        self._clock.tick()
+        standstill = self._clock.tick()
+        if standstill:
+            self._warn(
+                f"The launcher stood still for {standstill:.0f} s, as when a machine sleeps. The time for which a node"
+                " stands still counts against none of its deadlines."
+            )
         if self._clock.ping_is_due:
             self._clock.note_ping()
             self._publish(self._topics.status(LAUNCHER), Message(kind=HEARTBEAT))
@@ -359,10 +372,16 @@ class Launcher:
 
     def _admit(self, invitation: Invitation) -> None:
         self._membership.admit(invitation, self._external_clients.is_connected(invitation.node))
+        self._info_file.note_changed([invitation.node])
         self._last_admission = self._clock.now
+
+    def _announce(self, node: str, peer: Peer) -> None:
+        """An external client has come or gone."""
+        self._membership.announce(node, peer)
+        self._info_file.note_changed([node])
 
     def _working_login(self, invitation: Invitation) -> dict[str, Any] | None:
         has_reloaded = self._clock.now - self._last_admission > _BROKER_RELOAD_SECONDS
-        if has_reloaded and self._node_states.have_all_notices(invitation.knows):
+        if has_reloaded and self._node_states.have_all_notices([*invitation.knows, RECORDER]):
             return self._membership.external_login(invitation.node, invitation.host)
         return None

@@ -66,11 +66,13 @@ class Membership:
 
     def announce(self, node: str, peer: Peer) -> None:
         """Queue a notice for each of the node's neighbours that it is now as `peer` describes it."""
-        world = self._run.world
         for neighbour in self.table.accounts[node].neighbours:
-            notices = world.notices.setdefault(neighbour, [])
-            notices.append(Neighbour(node=node, peer=peer, number=len(notices) + 1))
-        self._run.save(world)
+            self._queue_notice(neighbour, node, peer)
+        self._run.save(self._run.world)
+
+    def _queue_notice(self, to: str, node: str, peer: Peer) -> None:
+        notices = self._run.world.notices.setdefault(to, [])
+        notices.append(Neighbour(node=node, peer=peer, number=len(notices) + 1))
 
     def _admit_to_existing_node(self, invitation: Invitation) -> None:
         node = invitation.node
@@ -98,6 +100,8 @@ class Membership:
         self._nodes[node] = NodeInfo(role=role, external=True)
         self._broker.update(self.table, {node, *invitation.knows})
         self._run.world.edges.extend((node, other) for other in invitation.knows)
+        if self.table.accounts[RECORDER].recorder:  # one of several, which hears only the nodes that it is told of
+            self._queue_notice(RECORDER, node, Peer(role=role, external=True))
         if invitation.joins:
             self._write_briefing(node)
             self._write_login(node, invitation.host)

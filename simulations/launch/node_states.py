@@ -1,6 +1,7 @@
 """What each node has reported, set against what the launcher wants of it. The difference is its orders. No I/O."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...broker.signals import Neighbour, Order, Pause, Resume, Start, Status, Stop
@@ -31,19 +32,40 @@ class NodeStates:
     """The nodes that have a process, or are about to. Every `now` is a time on the launcher's clock.
 
     `notices` holds, for each node, the neighbours that have come or gone. It grows while the run goes on.
+    A step costs as much as has changed since the last, however many nodes there are.
     """
 
-    def __init__(self, nodes: Iterable[str], phases: Sequence[str], notices: Mapping[str, list[Neighbour]]) -> None:
+    def __init__(
+        self,
+        nodes: Iterable[str],
+        phases: Sequence[str],
+        notices: Mapping[str, list[Neighbour]],
+        recorders: Collection[str] = (RECORDER,),
+    ) -> None:
         self.nodes = {node: NodeState() for node in nodes}
         self.phase = 0
         """The phase that the run is in, counted from 1. It is 0 before the first, and one too many after the last."""
         self.stop: Stop | None = None
         """The order that ends the launch, once it is due."""
+        self.ready_count = 0
+        """How many nodes have reported from their present process."""
+        self.waiting: dict[str, str] = {}
+        """The nodes that want the run's deadlines to stop for now, each with its reason."""
+        self.halted: dict[str, str] = {}
+        """The nodes that say that the run cannot go on, each with its reason."""
         self._phases = phases
         self._notices = notices
+        self._recorders = recorders
         self._last_heard: dict[str, float] = {}
         """For each running process, when one of its nodes last reported."""
         self._paused_until = -1.0
+        self._starting: set[str] = set()
+        self._phases_done = Counter[int]()
+        """How many of the ready nodes have finished each number of phases. Recorders have none."""
+        self._any_has_started = False
+        self._wanted_of_all: object = None
+        self._to_look_at: dict[str, None] = {}
+        self._to_look_at_again: deque[tuple[float, str]] = deque()
 
     @property
     def stopping(self) -> bool:
@@ -53,7 +75,7 @@ class NodeStates:
     @property
     def all_ready(self) -> bool:
         """Whether every node has reported from its present process."""
-        return all(state.status for state in self.nodes.values())
+        return self.ready_count == len(self.nodes)
 
     @property
     def all_done(self) -> bool:
@@ -61,37 +83,23 @@ class NodeStates:
         return self.phase > len(self._phases)
 
     @property
-    def ready_count(self) -> int:
-        """How many nodes have reported from their present process."""
-        return sum(1 for state in self.nodes.values() if state.status)
-
-    @property
     def starting_count(self) -> int:
         """How many nodes have a process, and have not reported from it yet."""
-        return sum(1 for state in self.nodes.values() if not state.status and state.process in self._last_heard)
-
-    @property
-    def waiting(self) -> dict[str, str]:
-        """The nodes that want the run's deadlines to stop for now, each with its reason."""
-        return {node: status.waiting for node, status in self._statuses() if status.waiting}
-
-    @property
-    def halted(self) -> dict[str, str]:
-        """The nodes that say that the run cannot go on, each with its reason."""
-        return {node: status.halted for node, status in self._statuses() if status.halted}
+        return len(self._starting)
 
     def note_started(self, process: str, nodes: Iterable[str], now: float) -> None:
         """A process has been started for these nodes. Its silence counts from `now`."""
         self._last_heard[process] = now
         for node in nodes:
             self.nodes[node].process = process
+            self._starting.add(node)
 
     def note_exited(self, process: str, nodes: Iterable[str]) -> None:
         """The process of these nodes has ended, so what they reported no longer holds."""
         self._last_heard.pop(process, None)
         for node in nodes:
             self.nodes[node].process = ""
-            self.nodes[node].status = None
+            self._set_status(node, None)
 
     def note_alive(self, process: str, now: float) -> None:
         """A process has given a sign of life other than a status. One that is not running is ignored."""
@@ -104,13 +112,15 @@ class NodeStates:
         if not state or state.process not in self._last_heard:
             return  # a status may outlive its process
         self._last_heard[state.process] = now
-        state.status = status
+        self._set_status(node, status)
+        self._to_look_at[node] = None
         if kind == READY:
             state.unconfirmed = []  # it has just connected, so it may have missed them
 
     def remove(self, nodes: Iterable[str]) -> None:
         """Stop waiting for these nodes, which will not be started again."""
         for node in nodes:
+            self._set_status(node, None)
             del self.nodes[node]
 
     def silent_processes(self, now: float, seconds: float) -> list[str]:
@@ -144,25 +154,56 @@ class NodeStates:
         paused = now < self._paused_until
         repeat_after = _REPEAT_AFTER + _REPEAT_LATER_PER_NODE * len(self.nodes)
 
-        for node, state in self.nodes.items():
+        for node in self._nodes_to_look_at(now - repeat_after, paused):
+            state = self.nodes[node]
             wanted = self._wanted_orders(node, state.status, paused) if state.status else []
             if not wanted:
                 state.unconfirmed = []
                 continue
-            on_their_way = state.unconfirmed if now - state.ordered_at < repeat_after else []
+            on_their_way = state.unconfirmed if state.ordered_at > now - repeat_after else []
             to_send = [order for order in wanted if order not in on_their_way]
             if to_send:
                 state.unconfirmed = wanted
                 state.ordered_at = now
+                self._to_look_at_again.append((now, node))
             for order in to_send:
                 yield node, order
 
-    def _statuses(self) -> Iterator[tuple[str, Status]]:
-        return ((node, state.status) for node, state in self.nodes.items() if state.status)
+    def _nodes_to_look_at(self, overdue_since: float, paused: bool) -> list[str]:
+        """All, if what is wanted of them has changed. Else those with news, and those that were ordered long ago."""
+        nodes = self._to_look_at
+        self._to_look_at = {}
+        while self._to_look_at_again and self._to_look_at_again[0][0] <= overdue_since:
+            nodes[self._to_look_at_again.popleft()[1]] = None
+        wanted_of_all = (self.phase, paused, self.stop)
+        if wanted_of_all != self._wanted_of_all:
+            self._wanted_of_all = wanted_of_all
+            return list(self.nodes)
+        nodes |= dict.fromkeys([*self._notices, *self._recorders])
+        return [node for node in nodes if node in self.nodes]
+
+    def _set_status(self, node: str, status: Status | None) -> None:
+        """Keeps all that is counted over the statuses up to date."""
+        earlier = self.nodes[node].status
+        self.nodes[node].status = status
+        self._starting.discard(node)
+        self.waiting.pop(node, None)
+        self.halted.pop(node, None)
+        has_phases = node not in self._recorders
+        if earlier:
+            self.ready_count -= 1
+            self._phases_done[earlier.done] -= has_phases
+        if status:
+            self.ready_count += 1
+            self._phases_done[status.done] += has_phases
+            self._any_has_started |= status.started > 0
+            if status.waiting:
+                self.waiting[node] = status.waiting
+            if status.halted:
+                self.halted[node] = status.halted
 
     def _advance_phase(self) -> None:
-        phases_done = [status.done for node, status in self._statuses() if node != RECORDER]
-        done_by_all = min(phases_done, default=len(self._phases))
+        done_by_all = min(+self._phases_done, default=len(self._phases))
         self.phase = max(self.phase, done_by_all + 1)
 
     def _should_pause(self) -> bool:
@@ -170,15 +211,15 @@ class NodeStates:
         if self.phase:
             return not self.all_ready or bool(self.waiting)
         # In a resumed run, the nodes that come up first are in the middle of their work.
-        return any(status.started for _, status in self._statuses())
+        return self._any_has_started
 
     def _wanted_orders(self, node: str, status: Status, paused: bool) -> list[Order]:
         if self.stop:
-            # The recorder goes last, so that it stores all that the others sent.
-            may_stop = node != RECORDER or len(self.nodes) == 1
+            # The recorders go last, so that they store all that the others sent.
+            may_stop = node not in self._recorders or all(other in self._recorders for other in reversed(self.nodes))
             return [self.stop] if may_stop else []
         wanted: list[Order] = [*self._notices.get(node, [])[status.notices :]]
-        if node == RECORDER:
+        if node in self._recorders:
             return wanted
         if status.paused != paused:
             wanted.append(Pause() if paused else Resume())

@@ -24,15 +24,19 @@ from ...broker.topics import RECORDER, NodeIds
 from ..errors import InputError
 from ..keeping.kept_source import keep_source
 from ..recorder import Recorder
+from ..recording.part_recorder import PartRecorder
+from ..recording.shares import share_out
 from ..results.judge import JUDGE_FOLDER
 from ..run_folder import BrokerInfo, NodeInfo, Run, RunInfo, World
 from ..scenario import Scenario, SeatSettings
 from ..study import Cast, Seat
 from .brokers import BROKER_FOLDER
 from .casting import ledgers_in
+from .supervisor import group_into_processes
 
 _PACKAGES_WITH_RECORDED_VERSIONS = ("sociobus", "aiomqtt", "paho-mqtt", "amqtt", "openai")
 _PRIVATE = 0o700
+_NODES_PER_LOGIN = 50  # Mosquitto goes through all of a login's permissions for each message
 
 
 def create_run(scenario: Scenario, cast: Cast, out: Path | None, broker: BrokerInfo, pace: float) -> Run:
@@ -41,8 +45,10 @@ def create_run(scenario: Scenario, cast: Cast, out: Path | None, broker: BrokerI
     Each node waits `pace` seconds before a message. Raises `InputError` if the folder is in use or cannot be made.
     """
     run = Run(_claim_folder(out) if out else _claim_dated_folder(scenario.name))
-    recorder = Seat(RECORDER, f"{Recorder.__module__}:{Recorder.__name__}", {})
-    seats = {RECORDER: recorder, **cast.seats}
+    recorders = [RECORDER, *(cast.ids.take(RECORDER) for _ in range(1, scenario.recorders))]
+    recorder_class = Recorder if len(recorders) == 1 else PartRecorder
+    recorder = Seat(RECORDER, f"{recorder_class.__module__}:{recorder_class.__name__}", {})
+    seats = dict.fromkeys(recorders, recorder) | cast.seats
     nodes = {node: _describe_node(seat.role, scenario.seats.get(node)) for node, seat in seats.items()}
     for node, gateway in cast.gateways.items():
         nodes[node].gateway = gateway
@@ -51,6 +57,10 @@ def create_run(scenario: Scenario, cast: Cast, out: Path | None, broker: BrokerI
     for node, about in nodes.items():
         if about.external:
             table.accounts[node].access = "guest"
+    if len(recorders) > 1:
+        _share_recording(table, list(cast.seats), recorders)
+    if scenario.shared_login:
+        _share_logins(table, nodes, scenario.nodes_per_process)
 
     _write_briefings(run, cast, seats, nodes, table, _shared_briefing(scenario, len(seats), pace))
     _write_files(run, cast)
@@ -80,6 +90,21 @@ def create_run(scenario: Scenario, cast: Cast, out: Path | None, broker: BrokerI
     return run
 
 
+def _share_recording(table: Permissions, nodes: list[str], recorders: list[str]) -> None:
+    for recorder in recorders[1:]:
+        table.add(recorder, "recorder")
+    shares = share_out(table, nodes, recorders) | {recorder: recorder for recorder in recorders}
+    for node, recorder in shares.items():
+        table.accounts[node].recorder = recorder
+
+
+def _share_logins(table: Permissions, nodes: Mapping[str, NodeInfo], nodes_per_process: int) -> None:
+    to_run = [node for node, about in nodes.items() if not about.external]
+    for process in group_into_processes(nodes, to_run, nodes_per_process):
+        for first in range(0, len(process), _NODES_PER_LOGIN):
+            table.share_login(process[first : first + _NODES_PER_LOGIN])
+
+
 def _describe_node(role: str, settings: SeatSettings | None) -> NodeInfo:
     if settings and (settings.open or settings.command):
         return NodeInfo(role=role, external=True, command=settings.command)
@@ -104,15 +129,19 @@ def _shared_briefing(scenario: Scenario, node_count: int, pace: float) -> Briefi
 def _write_briefings(
     run: Run, cast: Cast, seats: Mapping[str, Seat], nodes: Mapping[str, NodeInfo], table: Permissions, shared: Briefing
 ) -> None:
-    peers = {node: Peer(role=about.role, external=about.external) for node, about in nodes.items() if node != RECORDER}
+    peers = {node: Peer(role=about.role, external=about.external) for node, about in nodes.items()}
+    shares = defaultdict[str, list[str]](list)
+    for node in cast.seats:
+        shares[table.accounts[node].recorder or RECORDER].append(node)
     one_way_peers = defaultdict[str, dict[str, Peer]](dict)
     for receiver, account in table.accounts.items():
         for sender in account.only_hears:
             one_way_peers[receiver][sender] = peers[sender].model_copy(update={"only": "speaks"})
             one_way_peers[sender][receiver] = peers[receiver].model_copy(update={"only": "hears"})
     for node, seat in seats.items():
-        # The recorder acknowledges every node's messages, so it must know them all.
-        neighbours = list(peers) if node == RECORDER else sorted(table.accounts[node].neighbours)
+        account = table.accounts[node]
+        # A recorder acknowledges the messages of its whole share, so it must know those nodes.
+        neighbours = shares[node] if account.access == "recorder" else sorted(account.neighbours)
         own = {
             "node": node,
             "role": seat.role,
@@ -121,6 +150,7 @@ def _write_briefings(
             "model": cast.model_of.get(node),
             "embedder": cast.embedder_of.get(node),
             "external": nodes[node].external,
+            "recorder": account.recorder,
             "files": list(cast.files.get(node, ())),
             "content": seat.content,
         }

@@ -86,6 +86,10 @@ class Supervisor:
         external_clients: ExternalClients,
         notify: Callable[[str], None],
     ) -> None:
+        self.changed: list[str] = []
+        """The nodes whose entries in `info` have changed, until its reader clears this."""
+        self.gone = [node for node, about in info.nodes.items() if about.gone]
+        """The nodes that have been given up."""
         self._run = run
         self._nodes = info.nodes
         self._models = info.models
@@ -97,7 +101,7 @@ class Supervisor:
         self._node_states = node_states
         self._external_clients = external_clients
         self._notify = notify
-        self._to_start = deque(_group_into_processes(info.nodes, node_states.nodes, settings.nodes_per_process))
+        self._to_start = deque(group_into_processes(info.nodes, node_states.nodes, settings.nodes_per_process))
         self._running: dict[str, list[str]] = {}
         """The nodes of each process that has been started and has not exited since."""
         self._killed_for_silence: set[str] = set()
@@ -121,8 +125,9 @@ class Supervisor:
         if not self._to_start:
             return
         starting = self._node_states.starting_count
+        most_starting = max(_NODES_STARTING_AT_ONCE, self._settings.nodes_per_process * (os.cpu_count() or 1))
         for _ in range(_PROCESSES_STARTED_PER_STEP):
-            if not self._to_start or starting >= _NODES_STARTING_AT_ONCE:
+            if not self._to_start or starting >= most_starting:
                 return
             gateway = self._nodes[self._to_start[0][0]].gateway
             if gateway and not self._node_states.nodes[gateway].status:
@@ -131,6 +136,7 @@ class Supervisor:
             nodes = self._to_start.popleft()
             starting += len(nodes)
             self._running[nodes[0]] = nodes
+            self.changed += nodes
             if self._nodes[nodes[0]].command:
                 self._start_command(nodes[0])
             else:
@@ -214,6 +220,7 @@ class Supervisor:
 
     def _handle_node_exit(self, process: str, status: int, how: str, was_killed: bool) -> None:
         nodes = self._running.pop(process)
+        self.changed += nodes
         for node in nodes:
             self._nodes[node].pid = None
         if self._nodes[process].command:
@@ -266,13 +273,14 @@ class Supervisor:
         if about.role in SERVICE_ROLES:
             raise EarlyStop(reason + self._end_of_log(node))
         about.gone = reason + self._end_of_log(node)
+        self.gone.append(node)
         self._notify(f"{reason} Going on without it.")
         self._membership.announce(node, Peer(role=about.role, gone=True))
 
     def _bytes_stored(self, node: str) -> int:
-        """How far a node has come: the size of its journal, or for the recorder that of the trace."""
+        """How far a node has come: the size of its journal, or for a recorder that of the trace."""
         trace = self._run.folder / TRACE_FILE
-        if node == RECORDER and trace.exists():
+        if self._nodes[node].role == RECORDER and trace.exists():
             return trace.stat().st_size
         return self._runner.journal_size(self._run.node(node))
 
@@ -289,7 +297,7 @@ class Supervisor:
         return "\n".join([f" The end of {log.relative_to(self._run.folder)}:", *lines])
 
 
-def _group_into_processes(nodes: Mapping[str, NodeInfo], to_run: Iterable[str], size: int) -> Iterator[list[str]]:
+def group_into_processes(nodes: Mapping[str, NodeInfo], to_run: Iterable[str], size: int) -> Iterator[list[str]]:
     """Yield the nodes of each process: a service alone, up to `size` others together, and each seat's command."""
     # In a resumed run, only nodes whose journals are on one machine can share a process.
     by_machine: dict[str | None, list[str]] = defaultdict(list)

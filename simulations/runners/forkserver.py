@@ -29,6 +29,9 @@ _RUN_NODES = "import sys, sociobus.agents.runtime.process as p; sys.exit(p.run_n
 _LOADED_ON_CONNECTING = ("encodings.idna", "concurrent.futures.thread")
 _MOST_OPEN_FILES = 2**16
 _OPEN_FILES_IF_UNLIMITED = 10240
+# Hundreds of busy processes would leave the broker and the recorders too little time, and their queues would grow.
+_MANY_NODES = 100
+_NICENESS_OF_MANY_NODES = 15
 _STDIN = 0
 _STDOUT = 1
 _STDERR = 2
@@ -59,6 +62,8 @@ class _ForkedNodes:
             os.dup2(log_descriptor, _STDOUT)
             os.dup2(log_descriptor, _STDERR)
             os.environ.update(environment)
+            if len(folders) >= _MANY_NODES:
+                os.nice(_NICENESS_OF_MANY_NODES)
             status = run_nodes(folders)
             sys.stdout.flush()
         finally:

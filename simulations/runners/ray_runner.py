@@ -1,6 +1,7 @@
 """Places a run's nodes on the machines of a Ray cluster, and keeps each on the one that has its journal.
 
-The recorder, the model nodes, the lobby and seats' commands stay with the launcher, and so do the trace and the keys.
+A lone recorder, the model nodes, the lobby and seats' commands stay with the launcher, and so do the trace and the
+keys. Several recorders are spread over the machines.
 """
 
 import contextlib
@@ -16,6 +17,7 @@ from typing import Any, Self
 
 from ...agents.briefing import LOG_FILE
 from ...broker.backends.local import HOST, Backend
+from ...broker.topics import RECORDER
 from ..errors import InputError
 from ..run_folder import BrokerInfo, NodeInfo
 from ..study import SERVICE_ROLES
@@ -89,6 +91,7 @@ class RayRunner(Runner):
         self._ray = _import_ray()
         self._run_id = run_id
         self._nodes = nodes
+        self._has_one_recorder = sum(about.role == RECORDER for about in nodes.values()) == 1
         self._broker = broker
         self._secret_variables = {*secret_variables, "RAY_AUTH_TOKEN"}
         self._local = LocalRunner(self._secret_variables)
@@ -126,7 +129,7 @@ class RayRunner(Runner):
         other_folders: Sequence[Path] = (),
     ) -> int:
         """Start a service or a command here, and other nodes on the least loaded machine that they may run on."""
-        if command or name == BROKER_PROCESS or self._nodes[name].role in SERVICE_ROLES:
+        if command or name == BROKER_PROCESS or self._stays_here(name):
             return self._local.start(name, folder, command, environment)
         node_files = [NodeFiles.read(path) for path in (folder, *other_folders)]
         worker = min(self._workers_for(name), key=lambda worker: worker.nodes_placed / worker.cores)
@@ -162,9 +165,21 @@ class RayRunner(Runner):
             worker.pending_exits = worker.actor.exits.remote(list(worker.running)) if worker.running else None
         return ended
 
+    def read(self, folder: Path, name: str, offset: int, size: int) -> bytes:
+        """Fetch it from the node's machine."""
+        if not self._nodes[folder.name].machine:
+            return self._local.read(folder, name, offset, size)
+        worker = self._workers_for(folder.name)[0]
+        with self._naming_failures(worker):
+            return self._ray.get(worker.actor.read.remote(folder.name, name, offset, size), timeout=_CALL_TIMEOUT)
+
     def journal_size(self, folder: Path) -> int:
         """Use the size that the node's machine reported with its exit."""
         return self._journal_sizes.get(folder.name) or self._local.journal_size(folder)
+
+    def _stays_here(self, node: str) -> bool:
+        role = self._nodes[node].role
+        return self._has_one_recorder if role == RECORDER else role in SERVICE_ROLES
 
     def _take_exits(self, worker: _WorkerHandle) -> dict[str, int]:
         with self._naming_failures(worker):

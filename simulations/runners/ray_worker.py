@@ -91,6 +91,10 @@ class RayWorker:
         self._running -= ended.keys()
         return {name: self._describe_exit(name, status) for name, status in ended.items()}
 
+    def read(self, node: str, name: str, offset: int, size: int) -> bytes:
+        """Return up to `size` bytes of a file in that node's folder."""
+        return self._runner.read(self._folder / "nodes" / node, name, offset, size)
+
     def close(self) -> None:
         """End every process. The nodes' folders stay, for a resume."""
         self._cleanup.close()

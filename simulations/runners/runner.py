@@ -1,5 +1,6 @@
 """The interface between the launcher and the place where a run's processes run."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, Self
@@ -52,6 +53,13 @@ class Runner(Protocol):
     def exits(self) -> dict[str, int]:
         """Return the processes that have ended since the last call, each with its exit status."""
         ...
+
+    def read(self, folder: Path, name: str, offset: int, size: int) -> bytes:
+        """Return up to `size` bytes of a file that the node with this folder writes. Empty if it has no more."""
+        with contextlib.suppress(FileNotFoundError), (folder / name).open("rb") as file:
+            file.seek(offset)
+            return file.read(size)
+        return b""
 
     def journal_size(self, folder: Path) -> int:
         """Return the size in bytes of the journal of the node with this folder, once its process has exited."""

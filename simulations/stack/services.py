@@ -34,6 +34,8 @@ def cast_for_stack(scenario: Scenario) -> Cast:
             )
     if scenario.nodes_per_process > 1 or scenario.runner != "local":
         raise InputError("nodes_per_process, runner: a stack has a container for each node. Leave both out.")
+    if scenario.recorders > 1:
+        raise InputError("recorders: a stack has one recorder. Leave it out.")
     if scenario.judge_model:
         raise InputError(
             "judge_model: in a stack only model nodes get a key. Leave it out, and judge the finished run with"

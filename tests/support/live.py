@@ -60,6 +60,28 @@ def traced(run):
     return sorted(message.id for message in run.trace() if message.seq is not None)
 
 
+def out_of_causal_order(run):
+    """The ids of the messages that the trace has ahead of something that their sender had sent or read before."""
+    place = {message.id: number for number, message in enumerate(run.trace()) if message.seq is not None}
+    early = []
+    for path in run.folder.glob("nodes/*/journal.jsonl"):
+        latest = -1
+        for entry in map(json.loads, path.read_bytes().splitlines()):
+            if "seq" in entry.get("message", ()):
+                number = place[entry["message"]["id"]]
+                if entry["event"] == "out" and number < latest:
+                    early.append(entry["message"]["id"])
+                latest = max(latest, number)
+    return early
+
+
+def recorder_shares(run, folder=None):
+    """Each recorder's part of the trace's lines. `folder` has the nodes' folders, if another machine ran them."""
+    parts = (folder or run.folder).glob("**/part.jsonl")
+    counts = [path.read_bytes().count(b"\n") for path in parts]
+    return [count / sum(counts) for count in counts]
+
+
 class Launched:
     def __init__(self, arguments, out):
         self.run = Run(out)

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from operator import is_
 from typing import Any, cast
 
-from .context import NodeContext
-from .journal import Entry, Past
+from ..context import NodeContext
+from ..journal import Entry, Past
 
 _CONTAINERS = (list, dict, set, bytearray)
 _LARGEST_COMPARED = 64  # of a larger container only the length is watched, as this runs at every input
