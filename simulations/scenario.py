@@ -180,6 +180,14 @@ class Scenario(Settings, Limits):
         """
         return ()
 
+    def fewest_nodes(self) -> int:
+        """Count the nodes that the keys alone call for, so that a run which cannot fit in memory is refused at once.
+
+        Returns:
+            No more than the cast will have. By default 0.
+        """
+        return 0
+
     @property
     def heartbeat(self) -> float:
         """The seconds between a process's heartbeats, so that several fit in `silence`."""
