@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..inputs.sizes import check_room_for_nodes
 from ..launch.brokers import broker_named
 from ..run_folder import BrokerInfo
 from ..runners.ray_runner import ray_machines
+from ..scenario import Scenario
 
 
 def merge_flags(settings: Mapping[str, Any] | None, flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,6 +31,12 @@ def check_unused(out: str | os.PathLike[str]) -> None:
     folder = Path(out)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{out} is not empty. Choose a new folder for --out.")
+
+
+def check_could_fit(scenario: Scenario) -> None:
+    """Raise `InputError` if the keys alone show that this machine cannot hold the nodes. It takes no cast to tell."""
+    if scenario.runner == "local":
+        check_room_for_nodes(scenario.fewest_nodes(), scenario.nodes_per_process, scenario.max_memory_bytes)
 
 
 def check_ports_differ(listen: str | None, broker_port: int | None) -> None:

@@ -19,7 +19,7 @@ from ..packs.repeating import load_pack, verdict_on_repeat
 from ..registry import DEFAULT_SCENARIO
 from ..run_folder import Run, locked
 from ..scenario_loader import load
-from .arguments import check_pace, check_ports_differ, checked_broker, merge_flags
+from .arguments import check_could_fit, check_pace, check_ports_differ, checked_broker, merge_flags
 from .execution import execute
 from .open_network import taking_questions
 from .reopening import reopen
@@ -93,6 +93,7 @@ def run(
         loaded = load(scenario, overrides)
     check_ports_differ(loaded.lobby.listen, broker_port)
     broker_info = checked_broker(broker, loaded.runner, chosen_port=broker_port)
+    check_could_fit(loaded)
     cast = build_cast(loaded)
     new_run = create_run(loaded, cast, Path(out) if out else None, broker_info, pace)
     for notice in cast.notices if show else ():

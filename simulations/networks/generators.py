@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ...broker.messages import first_problem
 from ..errors import InputError, did_you_mean
 from .listing import CLASSIC_NETWORKS, Listing
+from .table_size import NetworkSize, checked_size
 
 _nx = cast("Any", networkx)
-_MOST_EDGES = 5_000_000
 
 
 def _star(n: int) -> Any:
@@ -51,11 +51,23 @@ class _ListedNetwork(BaseModel):
 def listing_of_table(table: Mapping[str, Any], key: str, seed: int, size: int | None) -> Listing:
     """The network of the scenario's `key`. `seed` and `size` stand in for a `seed` and an `n` that the table lacks."""
     listing = Listing(key)
-    if "edges" in table and "kind" not in table:
+    if _is_listed(table):
         _add_listed(listing, table)
     else:
         listing.add_graph(_generate(table, key, {"seed": seed, "n": size}))
     return listing
+
+
+def size_of_table(table: Mapping[str, Any], key: str, size: int | None) -> NetworkSize | None:
+    """How large `listing_of_table` would make a generated network. None for one that is listed or classic."""
+    if _is_listed(table):
+        return None
+    kind, arguments = _call_in(table, key, {"n": size})
+    return None if kind in CLASSIC_NETWORKS else checked_size(kind, arguments, key)
+
+
+def _is_listed(table: Mapping[str, Any]) -> bool:
+    return "edges" in table and "kind" not in table
 
 
 def _add_listed(listing: Listing, table: Mapping[str, Any]) -> None:
@@ -78,6 +90,16 @@ def _add_listed(listing: Listing, table: Mapping[str, Any]) -> None:
 
 
 def _generate(table: Mapping[str, Any], key: str, defaults: Mapping[str, int | None]) -> Any:
+    kind, arguments = _call_in(table, key, defaults)
+    checked_size(kind, arguments, key)
+    try:
+        return GENERATORS[kind](**arguments)
+    except (networkx.NetworkXException, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{key}: networkx cannot make this {kind!r}: {str(error).rstrip('.')}.") from None
+
+
+def _call_in(table: Mapping[str, Any], key: str, defaults: Mapping[str, int | None]) -> tuple[str, dict[str, Any]]:
+    """The kind of generator, and its arguments by name."""
     arguments = dict(table)
     kind = str(arguments.pop("kind", "")).removesuffix("_graph").replace("-", "_")
     if kind not in GENERATORS:
@@ -92,25 +114,4 @@ def _generate(table: Mapping[str, Any], key: str, defaults: Mapping[str, int | N
         raise InputError(f"{key}: the kind {kind!r} has no {name!r}. {takes}")
     for name in sorted(set(required) - arguments.keys()):
         raise InputError(f"{key}: the kind {kind!r} needs {name!r}. {takes}")
-    _check_numbers(kind, arguments, key)
-    try:
-        return GENERATORS[kind](**arguments)
-    except (networkx.NetworkXException, TypeError, ValueError) as error:
-        raise InputError(f"{key}: networkx cannot make this {kind!r}: {str(error).rstrip('.')}.") from None
-
-
-def _check_numbers(kind: str, arguments: Mapping[str, Any], key: str) -> None:
-    """networkx would take a text as `n` for a list of people, and any number for a chance."""
-    for name in arguments.keys() & {"n", "k", "m", "d", "l", "rows", "columns"}:
-        if type(arguments[name]) is not int or arguments[name] < 1:
-            raise InputError(f"{key}: {name} = {arguments[name]!r} must be a whole number from 1 up.")
-    chance = arguments.get("p", 1)
-    is_chance = isinstance(chance, int | float) and 0 <= chance <= 1
-    if not is_chance and kind not in ("stochastic_block_model", "random_geometric"):
-        raise InputError(f"{key}: p = {chance!r} must be a number from 0 to 1.")
-    people = arguments.get("n", 1) * arguments.get("l", 1) * arguments.get("rows", 1) * arguments.get("columns", 1)
-    edges_each = arguments.get("k", 1) * arguments.get("m", 1) * arguments.get("d", 1)
-    if kind in ("complete", "erdos_renyi"):
-        edges_each = max(people * chance / 2, 1)
-    if people * edges_each > _MOST_EDGES:
-        raise InputError(f"{key}: this {kind!r} would have over {_MOST_EDGES:,} edges. Make it smaller.")
+    return kind, arguments

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import networkx
 
 from ..errors import InputError, did_you_mean
+from ..inputs.sizes import MOST_NODES, check_size
 from .listing import Listing
 
 _nx = cast("Any", networkx)
@@ -109,6 +110,7 @@ def _read_pajek(text: str, listing: Listing) -> None:
 
 def _pajek_vertices(count: int, lines: list[str], listing: Listing) -> list[str]:
     """Add the people, and return a section that has only their numbers. Their lines are optional, and so are labels."""
+    check_size(f"{listing.source}: *Vertices", count, MOST_NODES)
     listing.people = {str(number): {} for number in range(1, count + 1)}
     for line in lines:
         number, *rest = shlex.split(line)

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -12,15 +13,20 @@ import networkx
 from pydantic_core import to_jsonable_python
 
 from ..errors import InputError, did_you_mean
+from ..inputs.sizes import MOST_EDGES, MOST_NODES, check_memory, check_size
 from ..inputs.text import MAX_BYTES, read_text
 from .edge_list import read_edge_list
-from .generators import GENERATORS, listing_of_table
+from .generators import GENERATORS, listing_of_table, size_of_table
 from .graph_files import read_graph_file
 from .listing import Listing
 from .people import read_people
+from .table_size import NetworkSize
 
 _SERIAL_ID = re.compile(r"n?\d+")
 _DIGITS = re.compile(r"(\d{1,30})")
+# What loading takes at its peak, on the low side.
+_BYTES_PER_PERSON = 400
+_BYTES_PER_EDGE = 600
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +40,7 @@ def load_network(
     size: int | None = None,
     max_bytes: int = MAX_BYTES,
     key: str = "network",
+    max_memory_bytes: int | None = None,
 ) -> "networkx.Graph[str]":
     """What `NetworkScenario.graph` returns. `key` is the scenario's key, for errors.
 
@@ -41,10 +48,14 @@ def load_network(
     """
     table = read_people(people, max_bytes) if isinstance(people, Path) else people or {}
     if network is None:
+        _check_fits(NetworkSize(len(table), math.comb(len(table), 2)), "people, all joined", max_memory_bytes)
         listing = _complete_listing(list(table))
     elif isinstance(network, Path):
         listing = _read_file(network, max_bytes, key)
     else:
+        expected = size_of_table(network, key, size)
+        if expected:
+            _check_fits(expected, key, max_memory_bytes)
         listing = listing_of_table(network, key, seed, size)
     if all(edge.source == edge.target for edge in listing.edges):
         raise InputError(f"{listing.source} has no edges. A network needs at least one pair of people who are joined.")
@@ -59,6 +70,13 @@ def load_network(
 def person_named(graph: "networkx.Graph[str]", name: str, where: str) -> str:
     """The person in a loaded graph with this name, id or label. Raises `InputError`, which starts with `where`."""
     return _look_up(name, graph.graph["aliases"], f"{where}: there is no person {name!r} in the network.")
+
+
+def _check_fits(size: NetworkSize, what: str, max_memory_bytes: int | None) -> None:
+    check_size(f"{what}: the number of people", size.people, MOST_NODES)
+    check_size(f"{what}: the number of edges", size.edges, MOST_EDGES)
+    needed = size.people * _BYTES_PER_PERSON + size.edges * _BYTES_PER_EDGE
+    check_memory(f"{what} ({size.people:,} people, {size.edges:,} edges)", needed, max_memory_bytes)
 
 
 def _read_file(path: Path, max_bytes: int, key: str) -> Listing:

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from ..errors import InputError
 from ..scenario import Scenario, locate
 from .listing import CLASSIC_NETWORKS
+from .table_size import NetworkSize
 
 if TYPE_CHECKING:
     import networkx
@@ -82,15 +83,33 @@ class NetworkScenario(Scenario):
                 `DiGraph` if any edge is one-way.
 
         Raises:
-            InputError: There is no network, a file cannot be read, it has no edges, or a person is unknown.
+            InputError: There is no network, a file cannot be read, it has no edges or is too large, or a person is
+                unknown.
         """
         from .loading import load_network  # here, since a node's process may import a study but needs no networkx
 
-        network = self.network
-        if network is None and self.people is None:
-            if size is None:
-                raise InputError('The key "network" is missing. Give a file, or such as {kind = "ring", n = 10}.')
-            network = {"kind": "complete"}
         return load_network(
-            network, self.people, directed=self.directed, seed=self.seed, size=size, max_bytes=self.max_file_bytes
+            _network_of(self, size),
+            self.people,
+            directed=self.directed,
+            seed=self.seed,
+            size=size,
+            max_bytes=self.max_file_bytes,
+            max_memory_bytes=self.max_memory_bytes,
         )
+
+
+def expected_size(scenario: NetworkScenario, size: int | None = None) -> NetworkSize | None:
+    """How large `scenario.graph(size)` will be, if that can be told without making it. Raises `InputError`."""
+    from .generators import size_of_table  # here, as in `graph`
+
+    network = _network_of(scenario, size)
+    return size_of_table(network, "network", size) if isinstance(network, dict) else None
+
+
+def _network_of(scenario: NetworkScenario, size: int | None) -> Path | dict[str, Any] | None:
+    if scenario.network is not None or scenario.people is not None:
+        return scenario.network
+    if size is None:
+        raise InputError('The key "network" is missing. Give a file, or such as {kind = "ring", n = 10}.')
+    return {"kind": "complete"}

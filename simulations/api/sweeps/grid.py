@@ -1,7 +1,9 @@
 """Reads a sweep's file, and expands its grid into one planned run for each combination of settings and seed."""
 
 import itertools
+import math
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,7 @@ from pydantic import Field, ValidationError
 from ....agents.model.ledger import Budget
 from ....broker.topics import NodeIds
 from ...errors import InputError
+from ...inputs.sizes import check_size
 from ...registry import BUNDLED, SWEEPS
 from ...results.comparing.comparison import choose_baselines, levels_of
 from ...results.comparing.sweep_record import SweepRecord, SweptRun, condition_name, has_ended, status_of
@@ -19,6 +22,10 @@ from ...run_folder import Run
 from ...scenario import Scenario, Settings
 from ...scenario_loader import dotted_keys, explain_invalid, load, read_toml, resolve
 from .fingerprint import fingerprint
+
+MOST_JOBS = 1000
+"""Runs at a time, each with a broker and processes of its own."""
+_MOST_RUNS = 100_000
 
 
 class SweepFile(Settings):
@@ -28,7 +35,7 @@ class SweepFile(Settings):
     scenario: str
     seeds: int | list[int] = 1
     """A list, or how many to take from 0 up."""
-    jobs: int = Field(default=2, ge=1)
+    jobs: int = Field(default=2, ge=1, le=MOST_JOBS)
     set: dict[str, Any] = {}
     """The settings that all its runs share."""
     grid: dict[str, Any] = {}
@@ -128,6 +135,8 @@ def _read_sweep_file(path: Path) -> SweepFile:
 def _plan_runs(sweep_file: SweepFile, path: Path, folder: Path, settings: Mapping[str, Any]) -> list[PlannedRun]:
     """`settings` are laid over each run. One that names an axis of the grid leaves it that one value."""
     grid = {key: [settings[key]] if key in settings else values for key, values in dotted_keys(sweep_file.grid).items()}
+    if isinstance(sweep_file.seeds, int):
+        check_size(f"{path}: seeds", sweep_file.seeds, _MOST_RUNS)
     seeds = list(range(sweep_file.seeds)) if isinstance(sweep_file.seeds, int) else sweep_file.seeds
     for key, values in (grid | {"seeds": seeds}).items():
         if not isinstance(values, list) or not values:
@@ -136,14 +145,18 @@ def _plan_runs(sweep_file: SweepFile, path: Path, folder: Path, settings: Mappin
         raise InputError(f"{path}: give seeds with the key `seeds`, above the first [table].")
 
     axes = grid | {axis: list(cases) for axis, cases in sweep_file.cases.items()}
+    run_count = len(seeds) * math.prod(map(len, axes.values()))
+    check_size(f"{path}: the number of runs, {' x '.join(['seeds', *axes])},", run_count, _MOST_RUNS)
     runs: list[PlannedRun] = []
+    points_by_folder = defaultdict[Path, list[dict[str, Any]]](list)
     for seed, values in itertools.product(seeds, itertools.product(*axes.values())):
         point = dict(zip(axes, values, strict=True))
         scenario = _scenario_at(point, seed, sweep_file, path)
         if settings:  # in a step of their own, since their paths start from the current folder
             scenario = resolve(scenario.model_dump(mode="json", exclude_unset=True), settings, Path(), str(path))
         run = Run(_run_folder(folder, point, seed, scenario))
-        if not any(point == other.point and run.folder == other.run.folder for other in runs):
+        if point not in points_by_folder[run.folder]:
+            points_by_folder[run.folder].append(point)
             runs.append(PlannedRun(point, scenario, run))
 
     if len({planned.scenario.study for planned in runs}) > 1:

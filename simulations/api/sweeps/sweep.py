@@ -12,6 +12,7 @@ from rich.console import Console
 
 from ...console.output import literal, new_console, print_table, progress_bar
 from ...errors import InputError
+from ...inputs.sizes import check_size
 from ...interruptions import interruptions
 from ...launch.brokers import broker_named
 from ...launch.casting import build_cast
@@ -23,10 +24,11 @@ from ...results.formats.tables import for_reading
 from ...run_folder import REPORT_FILE, BrokerInfo, Run, locked
 from ...runners.ray_runner import ray_machines
 from ...scenario_loader import dotted_keys
+from ..arguments import check_could_fit
 from ..execution import execute
 from ..reopening import may_change_in_mid_run, reopen
 from .budget import check_can_be_kept, drawing_on_budget, open_budget
-from .grid import PlannedRun, SweepPlan, plan_sweep
+from .grid import MOST_JOBS, PlannedRun, SweepPlan, plan_sweep
 
 _POLL_EVERY = 0.2
 _EFFECT_COLUMNS_PRINTED = ("measure", "factor", "level", "baseline", "difference", "low", "high", "corrected_p")
@@ -66,6 +68,7 @@ def sweep(
         InputError: The file, one of its scenarios or an argument cannot be used, or the sweep is running now.
             That is checked before the first run starts.
     """
+    check_size("--jobs", jobs or 0, MOST_JOBS)
     broker_info = broker_named(broker)
     plan = plan_sweep(file, settings or {}, models, out, baseline, budget)
     folder = plan.folder
@@ -104,6 +107,7 @@ def _check_each_condition(to_run: Sequence[PlannedRun], plan: SweepPlan, broker:
     """So that bad input stops the sweep before its first run, and not hours in."""
     scenario_by_condition = {planned.condition: planned.scenario for planned in to_run}
     for scenario in scenario_by_condition.values():
+        check_could_fit(scenario)
         cast = build_cast(scenario)
         if cast.person_seats or any(seat.open for seat in scenario.seats.values()):
             raise InputError(f"{plan.path}: a sweep runs unattended, so it cannot have an open seat or a person's.")

@@ -28,6 +28,7 @@ from ....agents.asking.messages import ChatLine, Question, Said
 from ....agents.model.across_runs.disk_cache import write_through_cache
 from ....broker.messages import first_problem
 from ...errors import InputError
+from ...inputs.sizes import check_memory
 from ...study import Cast
 from .answer_key import AskingKey
 from .inputs.dataset import AskingData, load_data
@@ -38,10 +39,13 @@ from .rooms import Audience, rooms_of
 
 _ASSISTANT_SUFFIX = "-agent"
 _MOST_MESSAGES_TO_REPLAY = 500
+_BYTES_PER_WORLD = 150_000  # what the cast takes at its peak, on the low side
 
 
 def cast_network(scenario: AskingScenario, cast: Cast) -> None:
     """Fill `cast` with the scenario's nodes, edges, phases, questions and key. Raises `InputError` for bad data."""
+    if scenario.generate and scenario.count and scenario.strategy != "pooled":
+        check_memory(f"count = {scenario.count:,}", scenario.count * _BYTES_PER_WORLD, scenario.max_memory_bytes)
     data = load_data(scenario)
     cast.notices += data.description
     network = _NetworkBuilder(scenario, cast, data)

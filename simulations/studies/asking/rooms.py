@@ -5,11 +5,13 @@ edges. All members of a room hold the same lines, so asking one of them is only 
 """
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ....broker.topics import NodeIds
+from ...inputs.sizes import MOST_EDGES, check_size
 from .inputs.dataset import AskingData
 from .inputs.readers.chats import Chats, Row
 from .inputs.settings import AskingScenario
@@ -59,10 +61,15 @@ class Rooms:
     def friendships(self) -> list[tuple[str, str]]:
         """The pairs that the shared rows make friends, each in both orders."""
         present = set(self.people)
+        joined = [audience for audience in self._audiences if len(audience.people) <= self._largest_room]
+        for audience in joined:
+            senders = len({row.sender for row in audience.rows})
+            friendships = math.comb(senders, 2) + senders * (len(audience.people) - senders)
+            what = f"With largest_room = {self._largest_room}, the number of friendships in one room"
+            check_size(what, friendships, MOST_EDGES)
         pairs = {
             (sender, other)
-            for audience in self._audiences
-            if len(audience.people) <= self._largest_room
+            for audience in joined
             for sender in {row.sender for row in audience.rows}
             for other in audience.people
         }

@@ -8,10 +8,13 @@ from ....agents.discussion.messages import ParticipantBriefing, PolicyName, Posi
 from ....agents.discussion.participant import Participant
 from ....agents.discussion.prompting import PROMPTS
 from ...errors import InputError
+from ...networks.setting import expected_size
+from ...networks.table_size import NetworkSize
 from ...study import Cast
 from .inputs.answer_key import Discussion, DiscussionKey, Member, PrivateFact
-from .inputs.people import Person, people_of, warn_of_slips
+from .inputs.people import Person, is_anybodys_policy, people_of, warn_of_slips
 from .inputs.settings import DiscussionScenario
+from .inputs.size import check_discussions
 from .inputs.tasks import Task, tasks_of
 from .inputs.timeline import Timeline
 
@@ -25,7 +28,7 @@ def cast_discussions(scenario: DiscussionScenario, cast: Cast) -> None:
     """Add the nodes, edges, items and key of `scenario` to `cast`. Raises `InputError` for what cannot be run."""
     key = DiscussionKey(rounds=scenario.rounds, prompts=cast.prompts(PROMPTS))
     tasks = tasks_of(scenario)
-    graphs = {size: scenario.graph(size or None) for size in {len(task.hidden_facts) for task in tasks}}
+    graphs = _checked_graphs(scenario, tasks)
     warn_of_slips({heading for graph in graphs.values() for _, own in graph.nodes(data=True) for heading in own})
     for task in tasks:
         for group in range(1, scenario.groups + 1):
@@ -35,6 +38,20 @@ def cast_discussions(scenario: DiscussionScenario, cast: Cast) -> None:
     if scenario.infonav and not cast.models:
         raise InputError("infonav = true needs a model. Name one with --model.")
     cast.key = key.model_dump(mode="json")
+
+
+def _checked_graphs(scenario: DiscussionScenario, tasks: list[Task]) -> "dict[int, networkx.Graph[str]]":
+    """The network for each number of hidden facts. Its size is checked before it is made, where its table tells."""
+    fact_counts = [len(task.hidden_facts) for task in tasks]
+    all_play_naming = scenario.policy == "naming" and scenario.model in (None, "rules")
+    expected = {count: expected_size(scenario, count or None) for count in set(fact_counts)}
+    check_discussions(scenario, filter(None, (expected[count] for count in fact_counts)), all_play_naming)
+
+    graphs = {count: scenario.graph(count or None) for count in expected}
+    sizes = {count: NetworkSize(len(graph), graph.number_of_edges()) for count, graph in graphs.items()}
+    some_play_naming = any(is_anybodys_policy("naming", graph.nodes.values()) for graph in graphs.values())
+    check_discussions(scenario, (sizes[count] for count in fact_counts), all_play_naming or some_play_naming)
+    return graphs
 
 
 class _GroupLayout:

@@ -6,6 +6,7 @@ from ....agents.guessing.player import Player
 from ....agents.guessing.prompting import PROMPTS
 from ....agents.guessing.referee import Referee
 from ...errors import InputError
+from ...inputs.sizes import check_memory
 from ...study import Cast
 from .inputs.answer_key import GuessingKey, PlannedGame, target_of
 from .inputs.settings import GuessingScenario
@@ -13,15 +14,36 @@ from .inputs.settings import GuessingScenario
 # The first is the default. It alone plays well without knowing how its teammates do.
 _STAND_IN_RULES = ("adaptive", *(rule for rule in RULES if rule != "adaptive"))
 
+# What the cast takes at its peak, on the low side.
+_BYTES_PER_NODE = 1000
+_BYTES_PER_GAME = 600
+
 
 def cast_teams(scenario: GuessingScenario, cast: Cast) -> None:
     """Add the nodes, edges, games and key of `scenario` to `cast`. Raises `InputError` for a seat nobody can play."""
+    _check_that_it_fits(scenario)
     key = GuessingKey(prompts=cast.prompts(PROMPTS))
     sees = scenario.neighbours(scenario.sees)
     hears = scenario.neighbours(scenario.talk_graph)
+    talks_to = _listeners_of(hears)
     for team in range(1, scenario.teams + 1):
-        _TeamLayout(scenario, cast, key, team, sees).add_to_cast(hears)
+        _TeamLayout(scenario, cast, key, team, sees).add_to_cast(talks_to, hears)
     cast.key = key.model_dump(mode="json")
+
+
+def _check_that_it_fits(scenario: GuessingScenario) -> None:
+    bytes_per_team = (scenario.players + 1) * _BYTES_PER_NODE + scenario.games * _BYTES_PER_GAME
+    what = f"{scenario.teams:,} teams of {scenario.players:,} players with {scenario.games:,} games each"
+    check_memory(what, scenario.teams * bytes_per_team, scenario.max_memory_bytes)
+
+
+def _listeners_of(hears: dict[int, list[int]]) -> dict[int, list[int]]:
+    """For each seat, those that hear it, in order."""
+    listeners: dict[int, list[int]] = {seat: [] for seat in hears}
+    for seat, speakers in hears.items():
+        for speaker in speakers:
+            listeners[speaker].append(seat)
+    return listeners
 
 
 class _TeamLayout:
@@ -38,11 +60,11 @@ class _TeamLayout:
         self._sees = sees
         self._players = {seat: cast.ids.take(f"t{team}-p{seat}") for seat in scenario.seat_numbers}
 
-    def add_to_cast(self, hears: dict[int, list[int]]) -> None:
+    def add_to_cast(self, talks_to: dict[int, list[int]], hears: dict[int, list[int]]) -> None:
         """Add the referee and then the players, and note their games and seats in the key."""
         self._add_referee()
         for seat, speakers in hears.items():
-            self._add_player(seat, [other for other in hears if seat in hears[other]], speakers)
+            self._add_player(seat, talks_to[seat], speakers)
         # Which seats people take is known only now.
         people = [node for node in self._players.values() if node in self._cast.person_seats]
         self._cast.seats[self._referee].content["people"] = people
@@ -102,8 +124,9 @@ class _TeamLayout:
         )
         self._cast.seat(node, "player", Player, briefing)
         self._cast.edges.append((self._referee, node))
-        self._cast.edges += [(node, self._players[other]) for other in talks_to if other in hears and other > seat]
-        self._cast.one_way_edges += [(node, self._players[other]) for other in talks_to if other not in hears]
+        heard = set(hears)
+        self._cast.edges += [(node, self._players[other]) for other in talks_to if other in heard and other > seat]
+        self._cast.one_way_edges += [(node, self._players[other]) for other in talks_to if other not in heard]
         self._key.seats[node] = seat
 
     def _join_lobby(self, seat: int) -> str | None:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from .....agents.asking.briefings import UNCHECKED_PROMPT_FOLDER, ProtocolSettings
 from .....agents.model.vectors import LOCAL
 from ....errors import did_you_mean
+from ....inputs.sizes import check_size
 from ....run_folder import Run
 from ....scenario import Located, Scenario
 from .readers.times import Calendar
@@ -25,6 +26,8 @@ _KEYS_OF_SOURCE = {
 _MEANS_OFF = ("", "none", "off", "false", "no")
 _MEANS_ON = (LOCAL, "true", "on", "yes")
 _LARGEST_ROOM = 100
+_MOST_WORLDS = 100_000
+_FEWEST_PEOPLE_IN_A_WORLD = 4
 _ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])  # pyright: ignore
 
 
@@ -56,6 +59,12 @@ class AskingScenario(Scenario, ProtocolSettings):
     embeddings: str | None = None
     anonymise: bool | list[str] = False
     checks: bool = True
+
+    def fewest_nodes(self) -> int:
+        """An assistant for each person of a generated set, unless one is pooled for them all."""
+        if not self.generate or self.strategy == "pooled":
+            return 0
+        return (self.count or 1) * _FEWEST_PEOPLE_IN_A_WORLD
 
     @property
     def calendar(self) -> Calendar:
@@ -90,6 +99,13 @@ class AskingScenario(Scenario, ProtocolSettings):
             self.checks = False
         elif self.cache and (self.cache / "run.json").is_file():
             self.checks = Run(self.cache).info.scenario.get("checks", False)
+        return self
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        """With a file of questions, `count` only takes the first so many."""
+        if self.generate and self.count:
+            check_size("count", self.count, _MOST_WORLDS)
         return self
 
     @model_validator(mode="after")

@@ -98,6 +98,13 @@ def warn_of_slips(headings: Iterable[str]) -> None:
             _log.warning("The people's attribute %r is not used. Did you mean %r?", heading, near[0])
 
 
+def is_anybodys_policy(policy: PolicyName, attributes: Iterable[Mapping[str, Any]]) -> bool:
+    """Whether one of the people with these attributes has that policy of their own."""
+    return any(
+        _lower_case(cell) == policy and _key_of(key) == "policy" for own in attributes for key, cell in own.items()
+    )
+
+
 def position_in(given: GivenPosition, matter: Matter, where: str) -> Position:
     """The choice or the number that was meant. Raises `InputError`, which starts with `where`."""
     text = position_text(given) if isinstance(given, float) else str(given).strip()

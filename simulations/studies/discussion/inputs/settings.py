@@ -5,11 +5,14 @@ from typing import Annotated, Any, Self, cast
 from pydantic import BeforeValidator, Field, model_validator
 
 from .....agents.discussion.messages import PolicyName
-from ....networks.setting import NetworkScenario
+from ....inputs.sizes import MOST_NODES, check_size
+from ....networks.setting import NetworkScenario, expected_size
 from ....scenario import Located, Settings
 
 GivenPosition = bool | float | str
 """A position as it is written, before it is matched with the choices."""
+
+_SMALLEST_GROUP = 2
 
 
 def _listed(value: Any) -> Any:
@@ -73,8 +76,8 @@ class DiscussionScenario(NetworkScenario):
     shared_facts: Annotated[list[str], BeforeValidator(_listed)] = []
     tasks: Located | None = None
     count: int | None = Field(default=None, ge=1)
-    groups: int = Field(default=1, ge=1)
-    rounds: int = Field(default=10, ge=0)
+    groups: int = Field(default=1, ge=1, le=1_000_000)
+    rounds: int = Field(default=10, ge=0, le=1_000_000)
     policy: PolicyName | None = None
     persona: str = ""
     position: GivenPosition | None = None
@@ -84,6 +87,13 @@ class DiscussionScenario(NetworkScenario):
     infonav: bool = False
     memory: int | None = Field(default=None, ge=1)
     deadline: float = Field(default=900, gt=0)
+
+    def fewest_nodes(self) -> int:
+        """The people of each group, on one task. Raises `InputError` if they are more than a run may have."""
+        size = expected_size(self, _SMALLEST_GROUP)
+        people = self.groups * (size.people if size else _SMALLEST_GROUP)
+        check_size("groups x the network's people", people, MOST_NODES)
+        return people
 
     @model_validator(mode="after")
     def _check_matter(self) -> Self:

@@ -10,11 +10,12 @@ from ....run_folder import Run
 from ....scenario import Settings
 from ....scenario_loader import explain_invalid
 from .games import Design, Game
+from .size import MOST_ATTEMPTS, GameNumber, check_room_for_attempts
 
 
 class _GivenDesign(Settings):
-    guess_range: tuple[int, int] | None = None
-    max_attempts: int | None = Field(default=None, ge=1)
+    guess_range: tuple[GameNumber, GameNumber] | None = None
+    max_attempts: int | None = Field(default=None, ge=1, le=MOST_ATTEMPTS)
 
 
 def design_of_run(run: Run) -> Design:
@@ -40,6 +41,7 @@ def design_of_recorded_games(games: Sequence[Game], settings: Mapping[str, Any])
         raise InputError(f"--set guess_range: the guesses go from {lowest_seen} to {highest_seen}.")
     if seen.max_attempts > design.max_attempts:
         raise InputError(f"--set max_attempts: the longest game has {seen.max_attempts} attempts.")
+    check_room_for_attempts("The number of games", len(games), design.max_attempts)
     return design
 
 

@@ -41,13 +41,15 @@ Sees = Annotated[SeatGraph, BeforeValidator(_check_graph)]
 Talk = Annotated[bool | SeatGraph, BeforeValidator(_check_talk)]
 
 
-def heard_by_seat(graph: SeatGraph, key: str, players: int, seed: int, max_bytes: int) -> dict[int, list[int]]:
+def heard_by_seat(
+    graph: SeatGraph, key: str, players: int, seed: int, max_bytes: int, max_memory_bytes: int | None = None
+) -> dict[int, list[int]]:
     """For each seat, the other seats whose edges lead to it, in order. Raises `InputError`, which names `key`."""
     seats = range(1, players + 1)
     if graph == "all":
         return {seat: [other for other in seats if other != seat] for seat in seats}
     if isinstance(graph, Path | dict):
-        return _heard_in_network(graph, key, players, seed, max_bytes)
+        return _heard_in_network(graph, key, players, seed, max_bytes, max_memory_bytes)
     shapes = {
         "ring": [(seat, seat % players + 1) for seat in seats],
         "star": [(1, seat) for seat in seats],
@@ -62,12 +64,14 @@ def heard_by_seat(graph: SeatGraph, key: str, players: int, seed: int, max_bytes
 
 
 def _heard_in_network(
-    network: Path | dict[str, Any], key: str, players: int, seed: int, max_bytes: int
+    network: Path | dict[str, Any], key: str, players: int, seed: int, max_bytes: int, max_memory_bytes: int | None
 ) -> dict[int, list[int]]:
     """People who are named by seat numbers have those seats. Others take the seats in order of name."""
     from ....networks.loading import load_network  # here, as networkx is slow to import and few runs need it
 
-    graph = load_network(network, seed=seed, size=players, max_bytes=max_bytes, key=key)
+    graph = load_network(
+        network, seed=seed, size=players, max_bytes=max_bytes, key=key, max_memory_bytes=max_memory_bytes
+    )
     seat_of = {str(seat): seat for seat in range(1, players + 1)}
     if not seat_of.keys() >= set(graph):
         if len(graph) != players:

@@ -1,11 +1,14 @@
 """The keys of a guessing scenario."""
 
+import math
 from typing import Any, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
+from ....inputs.sizes import MOST_EDGES, MOST_NODES, check_size
 from ....scenario import Scenario, Settings
 from .seat_graphs import SeatGraph, Sees, Talk, heard_by_seat
+from .size import MOST_ATTEMPTS, MOST_GAMES, GameNumber, check_room_for_attempts
 
 PolicyName = Literal["adaptive", "optimal", "clones", "random", "model", "person"]
 
@@ -40,12 +43,12 @@ class GuessingScenario(Scenario):
     """The settings of the guessing game. The defaults are those of Sangati and others (2024)."""
 
     preset: Literal["sangati", "roberts-goldstone"] = "sangati"
-    teams: int = Field(default=10, ge=1)
-    players: int = Field(default=3, ge=1)
-    games: int = Field(default=6, ge=1)
-    max_attempts: int = Field(default=20, ge=1)
-    guess_range: tuple[int, int] = (0, 20)
-    target_range: tuple[int, int] = (20, 40)
+    teams: int = Field(default=10, ge=1, le=1_000_000)
+    players: int = Field(default=3, ge=1, le=100_000)
+    games: int = Field(default=6, ge=1, le=1_000_000)
+    max_attempts: int = Field(default=20, ge=1, le=MOST_ATTEMPTS)
+    guess_range: tuple[GameNumber, GameNumber] = (0, 20)
+    target_range: tuple[GameNumber, GameNumber] = (20, 40)
     targets: list[int] = []
     feedback: Literal["direction", "amount", "alternating"] = "direction"
     sees: Sees = "all"
@@ -67,6 +70,19 @@ class GuessingScenario(Scenario):
             if isinstance(listed, list) and listed:
                 implied[count_key] = len(cast("list[Any]", listed))
         return preset | implied | given
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        check_size("teams x (players + a referee)", self.fewest_nodes(), MOST_NODES)
+        check_size("teams x games", self.teams * self.games, MOST_GAMES)
+        check_room_for_attempts("teams x games", self.teams * self.games, self.max_attempts)
+        for key, graph in (("sees", self.sees), ("talk", self.talk_graph)):
+            if graph == "all":
+                self._check_pairs(key, math.comb(self.players, 2))
+        return self
+
+    def _check_pairs(self, key: str, pairs: int) -> None:
+        check_size(f"teams x the pairs of players that {key} joins", self.teams * pairs, MOST_EDGES)
 
     @model_validator(mode="after")
     def _check_ranges(self) -> Self:
@@ -99,6 +115,10 @@ class GuessingScenario(Scenario):
         """`sees` and `talk`."""
         return ("sees", "talk")
 
+    def fewest_nodes(self) -> int:
+        """Each team's players and its referee."""
+        return self.teams * (self.players + 1)
+
     @property
     def seat_numbers(self) -> range:
         """The seats of one team, from 1."""
@@ -116,7 +136,9 @@ class GuessingScenario(Scenario):
     def neighbours(self, graph: SeatGraph) -> dict[int, list[int]]:
         """For each seat, the other seats that it sees or hears in `graph`, in order. Raises `InputError`."""
         key = "sees" if graph == self.sees else "talk"
-        return heard_by_seat(graph, key, self.players, self.seed, self.max_file_bytes)
+        heard = heard_by_seat(graph, key, self.players, self.seed, self.max_file_bytes, self.max_memory_bytes)
+        self._check_pairs(key, sum(map(len, heard.values())) // 2)
+        return heard
 
     def lineup_seat(self, seat: int) -> LineupSeat:
         """The `[[lineup]]` table for `seat`, counting from 1. It is empty past the end of the list."""
