@@ -223,6 +223,7 @@ def test_a_person_chats_rates_and_edits_through_a_killed_lobby_and_then_drops_ou
         ("left", [None], True),
     ]
     assert summary.problems == ["The person in seat one-stage-human dropped out."]
+    assert (summary.metrics["left"], summary.details["agents"]["one-stage"]["unscored"]) == (0, 1)
 
 
 @pytest.mark.slow

@@ -37,13 +37,18 @@ def utility_on_leaving(item: SummaryItem, tolerance: int) -> float:
 
 
 def has_stand_in(item: SummaryItem) -> bool:
-    """Whether the rules or a model took a person's place in it. Such an item is in no metric and no figure."""
+    """Whether the rules or a model took a person's place in it."""
     return bool(item.get("stand_in"))
 
 
+def lacks_its_person(item: SummaryItem) -> bool:
+    """Whether it has a stand-in, or its person had gone before their first word. It is in no metric and no figure."""
+    return has_stand_in(item) or (bool(item.get("dropped_out")) and len(item["progress"]) == 1)
+
+
 def is_scored(item: SummaryItem) -> bool:
-    """Whether its utilities count: not if a node failed in it, a judge's verdict is missing, or it has a stand-in."""
-    return not item["error"] and None not in item["utility"] and not has_stand_in(item)
+    """Whether its utilities count: not if a node failed in it, a judge's verdict is missing, or it lacks its person."""
+    return not item["error"] and None not in item["utility"] and not lacks_its_person(item)
 
 
 def shows_leaving(item: SummaryItem) -> bool:
@@ -61,7 +66,7 @@ def all_measures(items: Sequence[SummaryItem], patience: int | None) -> list[Mea
 
     An agent whose humans took part and never rated has no figures on leaving, not even from its other tasks.
     """
-    counted = [item for item in items if not has_stand_in(item)]
+    counted = [item for item in items if not lacks_its_person(item)]
     lacking_ratings = {item["agent"] for item in counted if not shows_leaving(item)}
     with_some_rating = {item["agent"] for item in counted if any(item["progress"])}
     never_rated = lacking_ratings - with_some_rating
@@ -69,7 +74,7 @@ def all_measures(items: Sequence[SummaryItem], patience: int | None) -> list[Mea
 
 
 def measures(item: SummaryItem, patient: bool = True) -> Measures:
-    """Every metric of one item. All are None if a node failed in it, or it has a stand-in.
+    """Every metric of one item. All are None if a node failed in it, or it lacks its person.
 
     `patient` is whether the humans stayed however bad it got, which the figures at each tolerance need.
     """
@@ -85,7 +90,7 @@ def measures(item: SummaryItem, patient: bool = True) -> Measures:
         "left": None if item["ended_by"] == "table" else float(item["ended_by"] == "left"),
         **_cogym_measures(item),
     }
-    return dict.fromkeys(found) if item["error"] or has_stand_in(item) else found
+    return dict.fromkeys(found) if item["error"] or lacks_its_person(item) else found
 
 
 def entropy(counts: Sequence[int]) -> float | None:

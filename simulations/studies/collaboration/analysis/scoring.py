@@ -10,7 +10,7 @@ from ....study import Scores, mean
 from ..domains.travel import Travel
 from ..inputs.answer_key import CollaborationKey, MarkFailed
 from .curves import curve_of
-from .effort import SHARES, SummaryItem, all_measures, has_stand_in, is_scored
+from .effort import SHARES, SummaryItem, all_measures, has_stand_in, is_scored, lacks_its_person
 from .model_labels import SessionLabels
 from .sessions import Session
 from .travel.verdicts import PlanVerdict, travelplanner_rates
@@ -70,7 +70,7 @@ def _add_travelplanners_findings(
     for item, session in zip(items, sessions, strict=True):
         verdict = travel.verdict(key.tasks[session.task], session.result)
         item["unread"] = verdict.unread
-        if not (session.error or session.stand_in):
+        if not (session.error or lacks_its_person(item)):
             completed[session.agent].append(verdict)
     return {agent: travelplanner_rates(verdicts) for agent, verdicts in completed.items()}
 
