@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 T = TypeVar("T")
@@ -18,13 +18,14 @@ LOG = ""
 class Link(BaseModel):
     """What a sender and a reader tell each other on a `link` topic. Each field is keyed by stream."""
 
-    stored: dict[str, int] = {}
+    # With factories, as pydantic would make a deep copy of each default for every ack.
+    stored: dict[str, int] = Field(default_factory=dict)
     """An ack: the reader has stored every message up to this one."""
-    missing: dict[str, list[tuple[int, int]]] = {}
+    missing: dict[str, list[tuple[int, int]]] = Field(default_factory=dict)
     """Part of an ack: the reader wants these ranges again, both ends included."""
-    sent: dict[str, int] = {}
+    sent: dict[str, int] = Field(default_factory=dict)
     """A probe: this is the sender's last message so far."""
-    again: dict[str, list[str]] = {}
+    again: dict[str, list[str]] = Field(default_factory=dict)
     """A resend: the payloads that were asked for."""
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import faulthandler
+import gc
 import math
 import os
 import signal
@@ -36,6 +37,7 @@ DISK_FULL = 74
 
 _LOCK_WAIT = 3  # the process of a launcher that was just killed may still be ending
 _BEATS_PER_ROUND = 12
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _HEARTBEATS_UNTIL_STACK = 4  # sooner than the launcher gives up on a silent process
 
 
@@ -65,6 +67,8 @@ def run_nodes(folders: Sequence[str | os.PathLike[str]], agent: str | None = Non
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),
     )
     report_unawaited_calls()
+    if len(folders) > 1:  # or the collector would go through every node's objects again and again
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         with contextlib.ExitStack() as locks:
             for folder in resolved:
