@@ -9,7 +9,7 @@ import signal
 
 import psutil
 import pytest
-from live import Client, is_alive, sent, sociobus, traced, until
+from live import Client, is_alive, recorder_shares, sent, sociobus, traced, until
 from locations import FERRYMAN, TROUBLEMAKERS
 from servers import PASSWORD, Rabbits, Rays
 from test_conformance import *  # noqa: F403 (the same tests, with the `login` of this file)
@@ -142,6 +142,22 @@ def test_two_machines_give_the_items_of_one_though_a_rabbitmq_node_and_a_player_
     assert (len(one), len(other), len(one | other)) == (6, 6, 12)
     cut_off = [path.parent for path in ran.run.folder.glob("nodes/*/login.json") if '"port":1883' in path.read_text()]
     assert min((folder / "log.txt").read_text().count("event=connected") for folder in cut_off) > 1
+
+
+def test_four_recorders_on_two_machines_share_the_messages_though_one_is_killed(rays, rabbits, launch, local):
+    where = ["--runner", "ray", "--broker", rabbits.url(), "--pace", 0.05]
+    sharing = ["--recorders", 4, "--nodes-per-process", 3, "--shared-login"]
+    ran = launch("run", "guessing", *FLAGS, *where, *sharing, out=rays.hidden / "recorders")
+    ran.until_traced("guess", 20)
+    os.kill(ran.run.info.nodes["recorder-3"].pid, signal.SIGKILL)
+    assert ran.wait() == 0, ran.output
+    assert_same(ran.run, local)
+    assert_nothing_is_left(rabbits, ran.run)
+    parts = [list(disk.glob(f"{ran.run.info.id}/nodes/*/part.jsonl")) for disk in rays.disks]
+    shares = recorder_shares(ran.run, [*parts[0], *parts[1]])
+    print("The recorders' shares:", shares)
+    assert ([len(own) for own in parts], ran.run.info.nodes["recorder-3"].restarts) == ([2, 2], 1)
+    assert max(shares) < 0.35
 
 
 @pytest.mark.slow

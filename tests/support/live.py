@@ -75,9 +75,9 @@ def out_of_causal_order(run):
     return early
 
 
-def recorder_shares(run, folder=None):
-    """Each recorder's part of the trace's lines. `folder` has the nodes' folders, if another machine ran them."""
-    parts = (folder or run.folder).glob("**/part.jsonl")
+def recorder_shares(run, parts=None):
+    """Each recorder's share of the trace's lines. Give the files of their `parts` if other machines have them."""
+    parts = parts or run.folder.glob("nodes/recorder*/part.jsonl")
     counts = [path.read_bytes().count(b"\n") for path in parts]
     return [count / sum(counts) for count in counts]
 
