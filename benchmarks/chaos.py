@@ -317,4 +317,8 @@ def main(kills: int = 400, *studies: str) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(*map(int, sys.argv[1:2]), *sys.argv[2:]) else 1)
+    with tempfile.TemporaryDirectory() as bytecode:
+        # Where Python may keep no bytecode, compiling the same modules again would be half the cost of each restart.
+        if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+            os.environ["PYTHONPYCACHEPREFIX"] = bytecode
+        sys.exit(0 if main(*map(int, sys.argv[1:2]), *sys.argv[2:]) else 1)
