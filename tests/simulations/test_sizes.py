@@ -17,6 +17,7 @@ from sociobus.simulations.networks.loading import load_network
 from sociobus.simulations.networks.setting import expected_size
 from sociobus.simulations.registry import STUDIES, study_named
 from sociobus.simulations.scenario_loader import load
+from sociobus.simulations.studies.asking import rooms
 from sociobus.simulations.studies.discussion.inputs.size import check_discussions
 
 HUGE = 10**18
@@ -226,3 +227,16 @@ def test_the_command_names_the_key_and_its_limit(key, tmp_path):
     refused = sociobus("run", "guessing", "--set", f"{key}=1000000000", cwd=tmp_path, timeout=60)
     assert refused.returncode == 2
     assert re.fullmatch(rf"sociobus: --set: {key} = .* 1000000\.\n", refused.stderr)
+
+
+def test_a_room_that_would_make_too_many_friendships_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(rooms, "MOST_EDGES", 1000)
+    monkeypatch.setattr(rooms, "_MOST_COPIES", 0)  # as in large chats
+    people = [f"P{number}" for number in range(50)]
+    lines = [
+        {"sender": one, "receiver": [other for other in people if other != one], "message": "Hi."} for one in people
+    ]
+    (tmp_path / "chats.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    settings = {"chats": tmp_path / "chats.jsonl", "questions": [{"asker": "P1", "question": "Who?"}]}
+    with pytest.raises(InputError, match=r"largest_room = 1000000000, .* comes to 1,225"):
+        estimate("ask", settings | {"largest_room": 10**9})
