@@ -38,6 +38,7 @@ PARTS = [
     "simulations.keeping",
     "simulations.results",
     "simulations.runners",
+    "simulations.recording",
     "simulations.launch",
     "simulations.packs",
     "simulations.console",
