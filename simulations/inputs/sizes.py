@@ -12,9 +12,8 @@ MOST_NODES = 5_000_000
 MOST_EDGES = 20_000_000
 """Of a run, and of one network."""
 
-# Well below what a process and an idle node take. Once there is a cast, the launcher reckons more closely.
-_LEAST_BYTES_PER_PROCESS = 8 * 2**20
-_LEAST_BYTES_PER_NODE = 2**15
+_BYTES_PER_PROCESS = 12 * 2**20
+_BYTES_PER_FURTHER_NODE = 2**17
 _GIB = 2**30
 
 
@@ -35,13 +34,13 @@ def check_memory(what: str, needed_bytes: float, max_memory_bytes: int | None) -
 
 
 def check_room_for_nodes(nodes: int, nodes_per_process: int, max_memory_bytes: int | None) -> None:
-    """Raise `InputError` if so many nodes are sure to take more than `max_memory_bytes`, or else than is free."""
+    """Raise `InputError` if so many nodes would take more than `max_memory_bytes`, or else than is free."""
     processes = math.ceil(nodes / nodes_per_process)
-    needed_bytes = processes * _LEAST_BYTES_PER_PROCESS + nodes * _LEAST_BYTES_PER_NODE
+    needed_bytes = processes * _BYTES_PER_PROCESS + (nodes - processes) * _BYTES_PER_FURTHER_NODE
     limit = max_memory_bytes or _free_bytes()
     if needed_bytes > limit:
         raise InputError(
-            f"{nodes:,} nodes in {processes:,} processes need at least {needed_bytes / _GIB:.1f} GiB, and"
+            f"{nodes:,} nodes in {processes:,} processes need about {needed_bytes / _GIB:.1f} GiB, and"
             f" max_memory_bytes (by default what is free) allows {limit / _GIB:.1f}. Use a smaller network or"
             " --nodes-per-process, or raise it."
         )

@@ -1,19 +1,17 @@
 """Turns a scenario into its whole cast, and refuses one that cannot run. Nothing is written here."""
 
-import math
 import shutil
 import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from ...agents import Agent, TaskAgent
 from ...agents.model.ledger import LEDGER_FILE, replies_in
 from ..cast import GATEWAY_ROLE
 from ..errors import InputError, did_you_mean
 from ..inputs.class_loader import load_class
+from ..inputs.sizes import check_room_for_nodes
 from ..registry import study_named
 from ..results.judge import JUDGE_FOLDER
 from ..scenario import Scenario, SeatSettings
@@ -24,10 +22,6 @@ from .lobby import lobby_briefing
 _MODEL_AGENT = "sociobus.agents.model.model_node:Model"
 _LOBBY_AGENT = "sociobus.agents.people.lobby:Lobby"
 _GATEWAY_AGENT = "sociobus.agents.gateway.command_gateway:CommandGateway"
-
-_BYTES_PER_PROCESS = 12 * 2**20
-_BYTES_PER_FURTHER_NODE = 2**17
-_GIB = 2**30
 
 
 def build_cast(scenario: Scenario) -> Cast:
@@ -54,7 +48,7 @@ def build_cast(scenario: Scenario) -> Cast:
     if scenario.cache:
         _check_cache(scenario.cache)
     if scenario.runner == "local":
-        _check_memory(len(cast.seats), scenario.nodes_per_process, scenario.max_memory_bytes)
+        check_room_for_nodes(len(cast.seats), scenario.nodes_per_process, scenario.max_memory_bytes)
     return cast
 
 
@@ -134,14 +128,3 @@ def _check_cache(cache: Path) -> None:
                 pass  # damage shows only when its row is read
         except sqlite3.Error as error:
             raise InputError(f"cache: {ledger} cannot be read: {error}.") from None
-
-
-def _check_memory(nodes: int, nodes_per_process: int, max_bytes: int | None) -> None:
-    processes = math.ceil(nodes / nodes_per_process)
-    needed = processes * _BYTES_PER_PROCESS + (nodes - processes) * _BYTES_PER_FURTHER_NODE
-    limit = max_bytes or psutil.virtual_memory().available
-    if needed > limit:
-        raise InputError(
-            f"{processes} processes need about {needed / _GIB:.1f} GiB, and max_memory_bytes (by default what"
-            f" is free) allows {limit / _GIB:.1f}. Use a smaller network or --nodes-per-process, or raise it."
-        )
