@@ -170,6 +170,24 @@ def test_a_viewer_is_not_shown_who_is_committed_or_a_sum_that_it_was_not_told(ra
         expect(page.locator("#study")).to_contain_text(re.compile(r"\d \+ \?: "))
 
 
+@pytest.mark.slow
+def test_the_panel_marks_a_number_that_was_filled_in_for_a_player(browser, server, tmp_path):
+    server.default = lambda _: "no guess"
+    seats = {"t1-p1": {"model": "rules"}, "t1-p2": {"model": "rules"}}
+    small = {"teams": 1, "games": 1, "max_attempts": 2, "seats": seats, "report": False}
+    played = run("guessing", server.settings() | small, out=tmp_path / "run")
+    [item] = played.summary.items
+    first, second, filled_in = item["guesses"][-1]
+    assert {fallback["seat"] for fallback in item["fallbacks"]} == {3}
+    page = browser.new_page(viewport=PHONE)
+    with served(played) as address:
+        page.goto(address)
+        for viewer in ("", "t1-p1"):
+            page.select_option("#viewer", viewer)
+            expect(page.locator("#study")).to_contain_text(f"{first} + {second} + ({filled_in}) = ")
+            expect(page.locator("#study rect", has_text="filled in")).to_have_count(len(item["fallbacks"]))
+
+
 def test_a_study_of_ones_own_names_its_metrics_or_falls_back_on_their_keys(tmp_path):
     (tmp_path / "beans.py").write_text(OWN_STUDY % NASTY)
     (tmp_path / "beans.toml").write_text('study = "beans.py:Beans"\n')

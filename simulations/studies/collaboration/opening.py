@@ -21,9 +21,10 @@ def setup_of(items: Sequence[SummaryItem], details: Mapping[str, Any]) -> list[s
     if not agents:
         return []
     tasks = counted(len({item["task"] for item in items}), "task")
+    noun = "agent" if len(agents) == 1 else "agents"
     return [
-        f"{counted(len(agents), 'kind')} of agent worked on {tasks}: {listed(agents)}.",
-        "The agent drafts, and the human may reply or edit. Each draft's quality, or utility, is scored from 0 to 1.",
+        f"The {noun} {listed(agents)} worked on {tasks}.",
+        "An agent drafts, and the human may reply or edit. Each draft's quality, or utility, is scored from 0 to 1.",
     ]
 
 

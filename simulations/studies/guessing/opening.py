@@ -14,7 +14,9 @@ def with_opening(page: Page, results: Summary | Scores) -> Page:
     low, high = design["guess_range"]
     teams = counted(len({item["team"] for item in results.items}), "team")
     setup = [
-        f"{teams} played {counted(len(results.items), 'game')} in all.",
+        f"{teams} played {counted(len(results.items), 'game')} in all."
+        if results.items
+        else "No team finished a game.",
         f"Each player picks a number from {low} to {high}, and the team is told if its sum is too low or too high.",
         f"It has {counted(design['max_attempts'], 'attempt')} to hit the target.",
     ]

@@ -140,7 +140,9 @@ function markArrows(view, branches, used) {
   const byArrow = Map.groupBy(branches, (branch) => outcome(branch, used).arrow);
   const drawn = Object.entries(ARROWS).filter(([arrow]) => byArrow.has(arrow));
   view.mark(drawn.flatMap(([arrow, [colour]]) => byArrow.get(arrow).map(({ ask }) => [ask.from, ask.to, colour])));
-  const key = drawn.reverse().map(([, [color, meaning]]) => [" ", html("b", { style: { color }, "aria-hidden": true }, "➜"), `\u00a0${meaning}`]);
+  const key = drawn.reverse().map(([, [color, meaning]]) => [" ", html(
+    "span", { style: { whiteSpace: "nowrap" } }, html("b", { style: { color }, "aria-hidden": true }, "➜ "), meaning,
+  )]);
   return html("p", { class: "quiet arrows" }, html("small", {}, "On the graph:", key));
 }
 

@@ -4,6 +4,7 @@ export const title = "Sums and targets";
 
 const SEATS = ["#3b76d6", "#7fb0f0", "#1f4796", "#5bbccb", "#8f86d9", "#2a8c9d"];
 const [TARGET, HIT, QUIET] = ["#c22f3d", "#0b7a53", "#5d6778"];
+const FILLED_IN = "#dfe3ea";
 const MOST_TILES = 24;
 
 const total = (attempt) => attempt.guesses.reduce((sum, [, guess]) => sum + guess, 0);
@@ -35,7 +36,18 @@ async function gameOf(view, referee, root) {
   const attempts = told.filter((body) => body.feedback && !body.problem).map(({ feedback }) => (
     { ...feedback, guesses: Object.entries(feedback.guesses).map(([seat, guess]) => [Number(seat), guess]) }
   ));
-  return { root, over, attempts, players: told.find((body) => body.rules)?.rules.players };
+  return { root, over, attempts, players: told.find((body) => body.rules)?.rules.players, target: told.at(-1)?.target };
+}
+
+/** Adds to each attempt the seats whose number was not their player's choice. Only the feedback has them. */
+async function withFallbacks(view, referee, game) {
+  const told = view.under(game.root).filter(({ from, kind }) => from === referee && ["your_turn", "game_over"].includes(kind));
+  const attempts = game.attempts.map((attempt) => ({ ...attempt, filledIn: new Set() }));
+  for (const { attempt, feedback } of await view.bodies(told)) {
+    const about = attempt ? attempts[attempt - 2] : attempts.at(-1); // a turn tells of the attempt before it
+    for (const seat of Object.keys(feedback?.fallbacks ?? {})) about?.filledIn.add(Number(seat));
+  }
+  return { ...game, attempts };
 }
 
 /** A game that has just begun has nothing to show, so the one before it stays until the first sum. */
@@ -46,7 +58,7 @@ async function latestOf(view, { referee, games }) {
 
 /** A player who is not shown every guess does not know the sum. */
 function inWords(attempt, players) {
-  const terms = attempt.guesses.map(([, guess]) => guess).join(" + ");
+  const terms = attempt.guesses.map(([seat, guess]) => (attempt.filledIn.has(seat) ? `(${guess})` : guess)).join(" + ");
   return attempt.guesses.length < players ? `${terms} + ?` : `${terms} = ${total(attempt)}`;
 }
 
@@ -63,16 +75,19 @@ function chart({ svg }, { attempts, target }) {
   const step = (width - 68) / Math.max(attempts.length, 8);
   const label = (x, y, fill, text, more) => svg("text", { x, y, fill, "text-anchor": "middle", ...more }, String(text));
   const halo = { stroke: "white", "stroke-width": 4, "paint-order": "stroke" };
-  const bars = attempts.map(({ guesses, verdict }, at) => {
+  const bars = attempts.map(({ guesses, verdict, filledIn }, at) => {
     let top = floor;
     const x = (at + 0.5) * step;
     const parts = guesses.map(([seat, guess]) => {
       const tall = Math.max(guess, 0) * scale;
       top -= tall;
       const shape = { x: x - step * 0.38, y: top, width: step * 0.76, height: tall };
+      const isOwn = !filledIn.has(seat);
+      const shade = (seat - 1) % SEATS.length;
+      const tip = svg("title", {}, `Seat ${seat}: ${guess}${isOwn ? "" : ", filled in"}`);
       return [
-        svg("rect", { ...shape, fill: SEATS[(seat - 1) % SEATS.length], stroke: "white" }, svg("title", {}, `Seat ${seat}: ${guess}`)),
-        tall > 13 && step > 22 && label(x, top + tall / 2 + 4, (seat - 1) % SEATS.length % 2 ? "#1b2330" : "white", guess),
+        svg("rect", { ...shape, fill: isOwn ? SEATS[shade] : FILLED_IN, stroke: "white" }, tip),
+        tall > 13 && step > 22 && label(x, top + tall / 2 + 4, shade % 2 || !isOwn ? "#1b2330" : "white", guess),
       ];
     });
     const named = step > 13 || at % Math.ceil(20 / step) === 0;
@@ -130,7 +145,7 @@ export async function draw(view) {
   const root = [view.chosen?.root, state.root].find((wanted) => team.games.includes(wanted));
   const tiled = teams.length > 1 ? teams.slice(0, MOST_TILES) : [];
   const [game, ...latest] = await Promise.all([
-    root ? gameOf(view, team.referee, root) : latestOf(view, team),
+    (root ? gameOf(view, team.referee, root) : latestOf(view, team)).then((found) => withFallbacks(view, team.referee, found)),
     ...tiled.map((other) => latestOf(view, other)),
   ]);
   const last = game.attempts.at(-1);
@@ -144,8 +159,10 @@ export async function draw(view) {
     chart(view, game),
     last && html("p", {}, `${inWords(last, game.players)}: `,
       html("b", {}, last.verdict), last.amount ? ` by ${last.amount}` : ""),
+    game.attempts.some(({ filledIn }) => filledIn.size)
+      && html("p", { class: "quiet" }, "A number in grey or in brackets was filled in for a player who gave none."),
     view.viewer && view.viewer !== team.referee
-      && html("p", { class: "quiet" }, `${view.viewer} is not told the target. The bars hold only the guesses that it is shown.`),
+      && html("p", { class: "quiet" }, `${view.viewer} is not told the target while it plays. The bars hold only the guesses that it is shown.`),
     tiled.length > 0 && [html("h3", {}, "Each team's latest game"), html("div", { class: "tiles" }, tiled.map(tile))],
     teams.length > MOST_TILES && html("p", { class: "quiet" }, `Open a message to see one of the other ${teams.length - MOST_TILES} teams.`),
   ];
