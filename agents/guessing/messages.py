@@ -167,6 +167,8 @@ class PlayerBriefing(BaseModel):
     """The lobby's node, if a person plays."""
     stand_ins: dict[str, str | None] = {}
     """The agents that may take a person's place, each with its model node, or with null for a rule."""
+    keeps_to_deadline: bool = False
+    """Whether a person's time for a guess shrinks when the talk has taken long. Older runs go on without."""
     persona: str = ""
     prompts: dict[str, str] = {}
     """The scenario's own versions of the prompts, by name."""

@@ -32,12 +32,15 @@ class PlayerInPerson(PlayerPolicy):
         self._deadline = deadline
         self._prompts = Prompts(PROMPTS, briefing.prompts)
         self._share_to_guess = _SHARE_TO_GUESS_AFTER_TALK if briefing.talks_to or briefing.speakers else _SHARE_TO_GUESS
+        self._keeps_to_deadline = briefing.keeps_to_deadline
+        self._talk_began_at: float | None = None
         self._lines_shown = 0
         self._make_stand_in = stand_in
         self._stand_in: PlayerPolicy | None = None
 
     async def remark(self, talk: Conversation, view: PlayerView) -> str | None:
         """An empty or late reply is silence."""
+        self._talk_began_at = talk.now
         question = Ask(
             text="Say something to your neighbours, or send nothing.", seconds=self._deadline * _SHARE_TO_REMARK
         )
@@ -48,10 +51,13 @@ class PlayerInPerson(PlayerPolicy):
         """A person who is late or has left passes."""
         turn = view.turns[-1]
         low, high = turn.rules.guess_range
+        seconds = self._deadline * self._share_to_guess
+        if self._keeps_to_deadline and self._talk_began_at is not None:
+            seconds = min(seconds, self._talk_began_at + self._deadline * _SHARE_TO_GUESS - talk.now)
         question = Ask(
             text=f"Attempt {turn.attempt}: your number, from {low} to {high}?",
             whole_number=(low, high),
-            seconds=self._deadline * self._share_to_guess,
+            seconds=seconds,
         )
         response = await self._ask(talk, view, question)
         if self._stand_in:

@@ -58,7 +58,8 @@ async def _serve(folder: Path) -> None:
     briefing = LobbyBriefing.model_validate(Briefing.model_validate_json((folder / BRIEFING_FILE).read_bytes()).content)
     state = LobbyState.model_validate_json((folder / STATE_FILE).read_bytes())
     pages = LobbyPages(Exchanges(Seating(briefing, state)), on_change=lambda: None)
-    print("ready", flush=True)
+    with contextlib.suppress(BrokenPipeError):  # the lobby could not wait
+        print("ready", flush=True)
     give_up_at = time.monotonic() + _SECONDS_TO_GET_THE_PORT
     runner = None
     while runner is None and time.monotonic() < give_up_at:

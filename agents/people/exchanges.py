@@ -23,13 +23,17 @@ class Exchanges:
         self.poll_seconds = min(seating.briefing.settings.grace / _POLLS_PER_GRACE, _LONGEST_POLL_SECONDS)
         """How often, at least, an open page asks."""
         self._state = seating.state
-        self._last_tick: float | None = None
 
     def restart_clocks(self, now: float) -> None:
-        """Count every deadline afresh from `now`, so that time for which the lobby was down counts against nobody."""
+        """Time for which the lobby was down counts against nobody, as the agents' deadlines stood still too."""
+        stopped_at = self._state.last_tick
+        self._state.last_tick = now
         for seat in self._state.seats.values():
             seat.last_seen = now
-            for message in seat.open_questions:
+            if stopped_at is not None:
+                _stop_clocks(seat, now - stopped_at)
+                continue
+            for message in seat.open_questions:  # an older release did not store how far they had run
                 message.since = None
 
     def note_presence(self, node: str, now: float) -> None:
@@ -114,8 +118,8 @@ class Exchanges:
 
     def advance(self, now: float) -> None:
         """Act on all that is due by `now`. It is called many times a second, so a long gap is a machine that slept."""
-        elapsed = now - self._last_tick if self._last_tick is not None else 0
-        self._last_tick = now
+        elapsed = now - self._state.last_tick if self._state.last_tick is not None else 0
+        self._state.last_tick = now
         has_slept = not 0 <= elapsed <= _LONGEST_TICK_SECONDS
         for node, seat in self._state.seats.items():
             if has_slept:

@@ -5,7 +5,9 @@ The web server in `pages` shows it to the people, and records what they do.
 """
 
 import asyncio
+import contextlib
 import math
+import signal
 import time
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from .screens import Attend, Move, TaskScreen
 from .seating import Seating
 
 _POLL_SECONDS = 0.05
+_SECONDS_BETWEEN_STORED_CLOCKS = 1
 _MAX_WAIT_AT_END_SECONDS = 10.0
 
 
@@ -37,6 +40,7 @@ class Lobby(Agent):
         self._exchanges = Exchanges(self._seating)
         self._exchanges.restart_clocks(time.time())
         self._stored_version: int | None = None
+        self._stored_at = 0.0
 
     async def serve(self) -> None:
         """Serve the pages and keep the people's deadlines, until the node stops."""
@@ -110,12 +114,7 @@ class Lobby(Agent):
     async def _close(self, pages: LobbyPages, ending: Ending) -> None:
         """Let those who are there answer the closing questions, and see to it that every page learns of the end."""
         if ending == "finished":
-            for node in self._state.seats:
-                self._seating.close_seat(node)
-            self._advance_and_store()
-            while self._someone_is_answering():
-                await asyncio.sleep(_POLL_SECONDS)
-                self._advance_and_store()
+            await self._wait_for_closing_answers()
         self._state.ending = ending
         self._state.version += 1
         self._advance_and_store()
@@ -126,6 +125,20 @@ class Lobby(Agent):
         give_up_at = time.monotonic() + _MAX_WAIT_AT_END_SECONDS
         while present - pages.told_of_end and time.monotonic() < give_up_at:
             await asyncio.sleep(_POLL_SECONDS)
+
+    async def _wait_for_closing_answers(self) -> None:
+        """Until nobody who is there has any left, or the launcher ends the process. All who stayed then have a code."""
+        told_to_end = asyncio.Event()
+        with contextlib.suppress(NotImplementedError):  # on Windows
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, told_to_end.set)
+        for node in self._state.seats:
+            self._seating.close_seat(node)
+        self._advance_and_store()
+        while self._someone_is_answering() and not told_to_end.is_set():
+            await asyncio.sleep(_POLL_SECONDS)
+            self._advance_and_store()
+        for node in self._state.seats:
+            self._seating.give_code(node)
 
     def _someone_is_answering(self) -> bool:
         return self.ending == "finished" and any(
@@ -141,10 +154,15 @@ class Lobby(Agent):
     def _advance_and_store(self) -> None:
         """Act on the deadlines, store any change, and tell the launcher whether the run must wait."""
         state = self._state
-        self._exchanges.advance(time.time())
-        if state.version != self._stored_version:
+        now = time.time()
+        self._exchanges.advance(now)
+        clocks_are_due = now - self._stored_at > _SECONDS_BETWEEN_STORED_CLOCKS
+        if state.version != self._stored_version or (
+            clocks_are_due and any(s.open_questions for s in state.seats.values())
+        ):
             write_atomically(self._state_file, state.model_dump_json())
             self._stored_version = state.version
+            self._stored_at = now
         self.alert("waiting", self._reason_to_wait())
 
     def _reason_to_wait(self) -> str | None:

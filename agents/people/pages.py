@@ -186,7 +186,7 @@ class LobbyPages:
         if order.node not in self._state.seats:
             raise ValueError(f"There is no seat {order.node!r}.")
         if order.agent:
-            self._seating.give_to_agent(order.node, order.agent)
+            self._seating.give_to_agent(order.node, order.agent, now)
         else:
             self._seating.lose(order.node, "removed", now)
 

@@ -133,6 +133,8 @@ class LobbyState(_Record):
     ended_groups: set[str] = set()
     """Those that a dropout has ended."""
     ending: Ending | None = None
+    last_tick: float | None = None
+    """When the clocks were last looked at."""
     version: int = 0
     """Grows with each change that must be stored or shown."""
 

@@ -125,6 +125,7 @@ class Seating:
         person = self.state.person_in(node)
         if seat.is_awaited and why == "removed":
             self._end_group(node)
+        self.give_code(node)  # someone who skips only the closing questions is no dropout
         if seat.left or (person and person.code):
             return
         if person:
@@ -155,17 +156,33 @@ class Seating:
         return self.state.seats[node].is_awaited and person is not None and person.gone != "removed"
 
     def may_go_to_agent(self, node: str) -> bool:
-        """Whether the seat is empty or abandoned, and still has something to do."""
+        """Whether the seat is empty, abandoned or has its page closed, and still has something to do."""
         seat = self.state.seats[node]
-        return not (seat.is_occupied or seat.stand_in or seat.is_over)
+        return (seat.is_away or not seat.is_occupied) and not (seat.stand_in or seat.is_over)
 
-    def give_to_agent(self, node: str, agent: str) -> None:
+    def would_end_group(self, node: str) -> bool:
+        """Whether the experimenter's counting this seat as gone ends its group."""
+        seat = self.state.seats[node]
+        dropout = self.briefing.settings.dropout
+        if seat.is_over or (seat.handed_out and not self.has_started(node)):
+            return False
+        return dropout == "end" or (dropout == "wait" and not seat.is_occupied)
+
+    def is_missing(self, node: str) -> bool:
+        """Whether the seat keeps its group from starting."""
+        return self.stage_of_seat(node) in ("consent", "before") or self.state.seats[node].is_awaited
+
+    def give_to_agent(self, node: str, agent: str, now: float) -> None:
         """Let a stand-in take an empty or abandoned seat, for good."""
         if agent not in self.briefing.chairs[node].agents:
             raise ValueError(f"No agent named {agent!r} can take this seat. Name it in lobby.agents before the run.")
         if not self.may_go_to_agent(node):
             raise ValueError("Only an empty or abandoned seat can go to an agent.")
         seat = self.state.seats[node]
+        person = self.state.person_in(node)
+        if person and seat.is_occupied:
+            person.gone = "removed"
+            person.gone_at = now
         seat.left = True
         seat.is_awaited = False
         seat.stand_in = agent
@@ -179,13 +196,24 @@ class Seating:
         seat.left |= not seat.arrived
         self.state.version += 1
 
+    def give_code(self, node: str) -> None:
+        """Take the seat's person to the closing page, if only the closing questions lie before that."""
+        person = self.state.person_in(node)
+        if person and self.stage_of_person(person) == "after":
+            own_code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
+            person.code = self.briefing.settings.completion_code or own_code
+            person.was_away = self.state.seats[node].is_away and person.after is None
+            self.state.version += 1
+
     def advance(self, now: float) -> None:
         """Act on each absence that has lasted too long, start the groups that are full, and give out codes."""
         for node in self.state.seats:
-            self._give_code(node)
+            person = self.state.person_in(node)
+            if person and (person.after is not None or not self.briefing.settings.after):
+                self.give_code(node)
             self._drop_if_absent(node, now)
         chairs = self.briefing.chairs
-        not_ready = {chairs[node].group for node in chairs if self.stage_of_seat(node) in ("consent", "before")}
+        not_ready = {chairs[node].group for node in chairs if self.is_missing(node)}
         newly_full = {seat.group for seat in chairs.values()} - not_ready - self.state.started_groups
         if newly_full:
             self.state.started_groups |= newly_full
@@ -204,15 +232,6 @@ class Seating:
             if participant_id and person and person.agreed and person.id == participant_id:
                 raise ValueError(f"Participant {participant_id} has a seat already. Ask the experimenter for its link.")
 
-    def _give_code(self, node: str) -> None:
-        settings = self.briefing.settings
-        person = self.state.person_in(node)
-        if person and self.stage_of_person(person) == "after" and (person.after is not None or not settings.after):
-            own_code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
-            person.code = settings.completion_code or own_code
-            person.was_away = self.state.seats[node].is_away and not settings.after
-            self.state.version += 1
-
     def _drop_if_absent(self, node: str, now: float) -> None:
         settings = self.briefing.settings
         seat = self.state.seats[node]
@@ -225,19 +244,19 @@ class Seating:
     def _go_without(self, node: str, now: float) -> None:
         seat = self.state.seats[node]
         dropout = self.briefing.settings.dropout
-        has_come = self.state.person_in(node) is not None
+        has_declined = self.stage_of_seat(node) == "declined"
         seat.left = True
         self.state.version += 1
         if seat.is_over:
             return
-        if not self.has_started(node) and (seat.handed_out or (has_come and dropout == "wait")):
+        if not self.has_started(node) and (seat.handed_out or (has_declined and dropout == "wait")):
             fresh = SeatState(token=_new_token(), last_seen=now, messages=seat.messages, screens=seat.screens)
             self.state.seats[node] = fresh
             return
         self._tell_group(node, "{} has left." if seat.arrived else "{} did not come.")
         if dropout == "agent":
-            self.give_to_agent(node, self.briefing.chairs[node].agents[0])
-        elif dropout == "wait" and has_come:
+            self.give_to_agent(node, self.briefing.chairs[node].agents[0], now)
+        elif dropout == "wait" and seat.arrived:
             seat.is_awaited = True
             seat.last_seen = now
         elif dropout != "continue":

@@ -71,7 +71,7 @@ def _seat_view(exchanges: Exchanges, node: str, shows_history: bool) -> dict[str
     screen = _current_screen(seat) if shows_history else None
     return {
         "label": seating.briefing.chairs[node].label,
-        "missing": sum(seating.stage_of_seat(member) in ("consent", "before") for member in group),
+        "missing": sum(map(seating.is_missing, group)),
         "postings": [message.model_dump(exclude={"since"}) for message in seat.messages if shows_history],
         "desk": screen and screen.screen.model_dump() | {"number": list(seat.screens).index(screen.screen.id) + 1},
         "waiting_for": _awaited_by(seating, node) if shows_history else [],
@@ -113,6 +113,7 @@ def _seat_row(exchanges: Exchanges, node: str, now: float) -> dict[str, Any]:
         "code": person and person.code,
         "link": seating.briefing.link(seat.token),
         "agents": seating.briefing.chairs[node].agents if is_live and seating.may_go_to_agent(node) else [],
+        "ends_group": seating.would_end_group(node),
         "may_remove": is_live and (seat.is_awaited or not (seat.left or (person and person.code))),
     }
 

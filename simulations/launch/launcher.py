@@ -237,7 +237,10 @@ class Launcher:
         give_up_early = time.monotonic() + _SECONDS_TO_STOP_EARLY
         try:
             while self._node_states.nodes:
-                if self._node_states.waiting:  # as the lobby does, for the answers to the closing questions
+                if self._node_states.waiting and not early:  # as the lobby does, for the closing questions
+                    if self._interrupts() > interrupts_before:  # it has sent all that it will, and the runner ends it
+                        interrupts_before += 1
+                        self._node_states.remove(list(self._node_states.waiting))
                     give_up = self._clock.now + _SILENCES_TO_STOP * self._silence
                 is_late = self._clock.now > give_up or (early and time.monotonic() > give_up_early)
                 if is_late or self._interrupts() > interrupts_before:

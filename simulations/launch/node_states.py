@@ -121,6 +121,7 @@ class NodeStates:
         """Stop waiting for these nodes, which will not be started again."""
         for node in nodes:
             self._set_status(node, None)
+            self._last_heard.pop(self.nodes[node].process, None)
             del self.nodes[node]
 
     def silent_processes(self, now: float, seconds: float) -> list[str]:

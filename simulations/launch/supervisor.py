@@ -227,6 +227,8 @@ class Supervisor:
             self._go_on_without_command(process, how)
             return
 
+        if process not in self._node_states.nodes:  # the launcher has stopped waiting for it
+            return
         self._node_states.note_exited(process, nodes)
         if status == DISK_FULL:
             self._node_states.remove(nodes)

@@ -39,7 +39,9 @@ class Entry(NamedTuple):
     @classmethod
     def decode(cls, stored: bytes) -> "Entry":
         """Read a line that has no line break. Raises `ValueError` if it is damaged."""
-        start, _, line = stored.partition(_BEFORE_LINE)
+        end = stored.index(_BEFORE_LINE + b"{")  # a stamp may name a node `line`, but has a number behind that
+        start = stored[:end]
+        line = stored[end + len(_BEFORE_LINE) :]
         time, topic, sender, to, seq, stamp = from_json(start.removeprefix(_START))
         return cls(time, topic, sender, to, seq, stamp, line[:-1])
 

@@ -22,6 +22,7 @@ class PartRecorder(Recorder):
     """Its neighbours are its share of the nodes. It reads nothing of the run's folder, so it can run on any machine."""
 
     message_class = _StampedMessage
+    _notices_taken = 0
 
     @property
     def file(self) -> Path:
@@ -37,7 +38,8 @@ class PartRecorder(Recorder):
     def obey(self, order: Order) -> None:
         """A client that is invited during the run is added to its share."""
         super().obey(order)
-        if isinstance(order, Neighbour) and order.number == self.status.notices + 1:
+        if isinstance(order, Neighbour) and order.number == self._notices_taken + 1:
+            self._notices_taken += 1
             self.tasks.create_task(self._take_on(order))
 
     def recorded(self) -> Iterator[Recorded]:

@@ -10,7 +10,7 @@ from sociobus.broker.sequencing import Stamps
 from sociobus.simulations.recording.merging import Entry, Merger
 from sociobus.simulations.run_folder import Traced
 
-NODES = "abcd"
+NODES = ["ann", "bo", "line", "topic"]
 
 
 def gossip(chance):
@@ -58,7 +58,7 @@ def test_nothing_waits_for_what_a_node_that_is_gone_never_got_recorded():
     lost, *rest = entries
     merger = Merger()
     at_first = merged(merger, rest)
-    assert len(at_first) < len(rest) == len(at_first) + len(merger.give_up_on(Entry.decode(lost).sender))
+    assert len(at_first) < len(rest) == len(at_first) + len(merger.give_up_on([Entry.decode(lost).sender]))
 
 
 def test_an_external_client_is_not_told_whom_else_a_node_hears_from():

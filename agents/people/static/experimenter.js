@@ -10,7 +10,7 @@ async function order(action, question) {
   if (confirm(question)) setText($("error"), (await post(action)).error);
 }
 
-function actionsFor({ node, label, link, agents, may_remove }) {
+function actionsFor({ node, label, link, agents, may_remove, ends_group }) {
   const actions = [element("a", { href: link, ariaLabel: `Link of ${label}`, onclick: showLink }, "Link")];
   if (agents.length) {
     const choice = element("select", { ariaLabel: `Agent for ${label}` }, ...agents.map((name) => new Option(name, name)));
@@ -18,8 +18,12 @@ function actionsFor({ node, label, link, agents, may_remove }) {
     actions.push(choice, element("button", { onclick, ariaLabel: `Give to agent: ${label}` }, "Give to agent"));
   }
   if (may_remove) {
-    const onclick = () => order({ node }, `Go on without a person in the seat of ${label}?`);
-    actions.push(element("button", { onclick, className: "plain", ariaLabel: `Count as gone: ${label}` }, "Count as gone"));
+    const name = ends_group ? "End the group" : "Count as gone";
+    const question = ends_group
+      ? `End the whole group of ${label} for good? Its other people go to the closing page.`
+      : `Go on without a person in the seat of ${label}?`;
+    const onclick = () => order({ node }, question);
+    actions.push(element("button", { onclick, className: "plain", ariaLabel: `${name}: ${label}` }, name));
   }
   return actions;
 }
@@ -43,7 +47,7 @@ function showSeat(seat) {
     setText(row.querySelector(`.${name}`), text);
   }
   row.classList.toggle("trouble", TROUBLE.test(seat.state));
-  const possible = JSON.stringify([seat.link, seat.agents, seat.may_remove]);
+  const possible = JSON.stringify([seat.link, seat.agents, seat.may_remove, seat.ends_group]);
   if (possible !== row.dataset.possible) row.querySelector(".actions").replaceChildren(...actionsFor(seat));
   row.dataset.possible = possible;
 }

@@ -114,6 +114,7 @@ class _TeamLayout:
             policy=policy,
             lobby=lobby,
             stand_ins=self._cast.stand_ins(node, _STAND_IN_RULES) if lobby else {},
+            keeps_to_deadline=True,
             talks_to={self._players[other]: other for other in talks_to},
             hears=None if hears == talks_to else {self._players[other]: other for other in hears},
             sees=self._sees[seat],

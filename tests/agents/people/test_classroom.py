@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
 import urllib.request
 from collections import Counter
@@ -60,9 +61,7 @@ def history(page):
     return page.locator("#postings li").all_inner_texts()
 
 
-def test_the_partner_of_someone_who_left_is_told_and_sees_no_fallback_as_her_choice(
-    session, browser, server
-):
+def test_the_partner_of_someone_who_left_is_told_and_sees_no_fallback_as_her_choice(session, browser, server):
     server.default = lambda body: {"reason": "A hunch.", "number": 10}
     ran = session(
         f"""study = "guessing"
@@ -240,6 +239,27 @@ def test_a_model_takes_the_seat_of_someone_who_leaves_a_discussion_and_is_named_
     assert ran.wait() == 0
     rows = [(row["policy"], row["position"], row["agent"]) for row in exported(ran.run, "positions")]
     assert rows[2:] == [("person", "no", ""), ("model", "yes", "fake")]
+
+
+def test_ctrl_c_during_the_closing_questions_finishes_the_run_and_leaves_everyone_a_code(session, browser):
+    ran = session(
+        """study = "guessing"
+        teams = 1
+        targets = [20]
+        policy = "person"
+        players = 1
+        target_range = [0, 20]
+        lobby.after = [{name = "more", text = "Anything else?"}]"""
+    )
+    page = take_seat(browser, links_of(ran)["t1-p1"])
+    reply(page, "Attempt 1", 20)
+    ran.until(lambda: "waiting for people to answer the closing questions" in ran.output)
+    ran.process.send_signal(signal.SIGINT)
+    assert (ran.wait(), ran.run.summary.problems) == (0, [])
+    (row,) = exported(ran.run, "participants")
+    expect(page.locator("#code")).to_have_text(row["completion_code"])
+    page.reload()
+    expect(page.locator("#closing")).to_be_visible()
 
 
 def test_a_class_game_of_an_earlier_release_resumes_with_its_people(launch, browser, tmp_path):

@@ -8,7 +8,7 @@ from sociobus.agents.people.messages import LobbyBriefing, PersonSeat
 from sociobus.agents.people.records import LobbyState, Participant, SeatState
 from sociobus.agents.people.seating import Seating
 from sociobus.agents.people.settings import LobbySettings
-from sociobus.agents.people.views import participant_view
+from sociobus.agents.people.views import clocks_of, participant_view
 
 
 class Room:
@@ -112,6 +112,38 @@ def test_a_machine_that_slept_costs_nobody_their_time_or_their_seat():
     assert (asked.response.seconds, room.view("b")["stage"]) == (10, "playing")
 
 
+def test_a_restarted_lobby_gives_a_person_the_time_that_they_had_left_and_no_more():
+    room = Room().fill()
+    room.ask("a")
+    room.wait(26)
+    state = LobbyState.model_validate_json(room.seating.state.model_dump_json())
+    restarted = Exchanges(Seating(room.seating.briefing, state))
+    restarted.restart_clocks(now=500)
+    restarted.advance(now=501)
+    assert clocks_of(restarted, "a", now=501)["seconds_left"] == 3
+
+
+def test_a_group_that_waits_keeps_a_private_link_for_someone_who_is_gone_before_the_start():
+    room = Room(dropout="wait", grace=10)
+    room.agree("a")
+    room.open.remove("a")
+    room.wait(12)
+    room.agree("b")
+    room.wait(1)
+    assert (room.view("a")["may_come_back"], room.view("b")["stage"], room.view("b")["missing"]) == (True, "waiting", 1)
+
+
+@pytest.mark.parametrize("dropout", ["continue", "end", "wait", "agent"])
+@pytest.mark.parametrize("seated", ["a", "ab"])
+def test_the_experimenter_is_warned_just_when_counting_a_seat_as_gone_ends_its_group(dropout, seated):
+    room = Room(dropout=dropout)
+    for node in seated:
+        room.agree(node)
+    warned = room.seating.would_end_group("b")
+    room.seating.lose("b", "removed", room.now)
+    assert room.seating.has_ended("a") == warned
+
+
 @pytest.mark.parametrize(
     ("dropout", "statuses", "stage", "last_notice"),
     [
@@ -156,8 +188,8 @@ def test_only_an_empty_or_abandoned_seat_goes_to_an_agent():
     room = Room()
     room.agree("a")
     with pytest.raises(ValueError, match="Only an empty or abandoned seat"):
-        room.seating.give_to_agent("a", "x")
-    room.seating.give_to_agent("b", "x")
+        room.seating.give_to_agent("a", "x", room.now)
+    room.seating.give_to_agent("b", "x", room.now)
     assert room.ask("b").response.agent == "x"
     with pytest.raises(ValueError, match="no longer to be had"):
         room.agree("b")
