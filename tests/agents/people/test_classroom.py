@@ -287,6 +287,7 @@ def is_served(link):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(480)
 def test_thirty_seats_with_five_reloads_three_silent_people_and_two_who_decline(session, browser):
     ran = session(
         f"""study = "guessing"

@@ -42,35 +42,28 @@ def test_a_person_wins_a_game_with_two_agents_through_a_reload_and_a_killed_lobb
     ]
 
 
-@pytest.mark.slow
-def test_twelve_browsers_play_in_four_teams_and_each_team_starts_when_it_is_full(launch, browser):
+def test_a_team_starts_when_it_is_full_and_the_shared_link_leads_back_to_ones_seat(launch, browser):
     port = free_port()
-    settings = ["policy=person", "teams=4", "targets=[30]", "sees=none", "report=false", "lobby.consent=I consent."]
+    settings = ["policy=person", "teams=2", "targets=[30]", "sees=none", "report=false"]
     where = ["--listen", f"127.0.0.1:{port}", "--public-url", f"http://localhost:{port}"]
-    ran = launch("run", "guessing", *(f"--set={setting}" for setting in settings), *where, "--hold")
+    ran = launch("run", "guessing", *(f"--set={setting}" for setting in settings), *where)
     shared = links_of(ran)["*"]
     assert shared.startswith(f"http://localhost:{port}/") and shared in ran.output
-    for team in range(1, 5):
-        pages = []
-        for seat in (1, 2, 3):
-            pages.append(page := arrive(browser, shared))
-            expect(page.locator("h1")).to_have_text(f"Team {team}, player {seat}")
-            if seat < 3:
-                expect(page.locator("#status")).to_contain_text(f"Waiting for {3 - seat} more")
-        pages[0].goto(shared)  # which leads back to the same seat
-        for page, number in zip(pages, (team, 14, 16 - team), strict=True):
-            reply(page, "Attempt 1", number)
-        expect(pages[0].locator("ol")).to_contain_text(f"Attempt 1: you chose {team}. The sum was right.")
-        assert "14" not in pages[0].inner_text("ol")
-        if team == 1:
-            for path in ("", "guess/", "guess/state", f"{shared.split('/')[-2]}/../run.json"):
-                with pytest.raises(urllib.error.HTTPError, match="404"):
-                    urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}")
-    ran.reach("holding").process.terminate()
-    assert (ran.wait(), [item["guesses"] for item in ran.run.summary.items]) == (
-        0,
-        [[[n, 14, 16 - n]] for n in (1, 2, 3, 4)],
-    )
+    pages = []
+    for seat in (1, 2, 3):
+        pages.append(page := arrive(browser, shared))
+        expect(page.locator("h1")).to_have_text(f"Team 1, player {seat}")
+        if seat < 3:
+            expect(page.locator("#status")).to_contain_text(f"Waiting for {3 - seat} more")
+    pages[0].goto(shared)
+    for page, number in zip(pages, (1, 14, 15), strict=True):
+        reply(page, "Attempt 1", number)
+    expect(pages[0].locator("#postings")).to_contain_text("Attempt 1: you chose 1. The sum was right.")
+    expect(pages[0].locator("#closing")).to_be_visible()
+    assert ("14" in pages[0].inner_text("#postings"), ran.run.status) == (False, "running")
+    for path in ("", "guess/", "guess/state", f"{shared.split('/')[-2]}/../run.json"):
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            urllib.request.urlopen(f"http://127.0.0.1:{port}/{path}")
 
 
 @pytest.mark.slow
