@@ -12,7 +12,7 @@ from ...agents.model.messages import ChatRequest, ChatResponse, Completion, Prom
 from ...broker.topics import parse_topic
 from ..errors import InputError
 from ..registry import study_of
-from ..run_folder import Run, Status, Traced
+from ..run_folder import INFO_FILE, Run, RunInfo, Status, Traced
 from ..study import Study
 
 _STARTUP_SECONDS = 5.0
@@ -25,13 +25,23 @@ class ObservedRun:
 
     def __init__(self, run: Run) -> None:
         _wait_for_start(run)
-        info = run.info
         self.run = run
+        self._info_stamp = self._stamp_of_info()
+        info = run.info
+        self._info = info
         self.id = info.id
         self._lock_due_at = time.monotonic() + _STARTUP_SECONDS
         self._study: Study[Any] | None = None
         with contextlib.suppress(InputError, ImportError):  # someone else's run can be watched without their code
             self._study = study_of(run, info)
+
+    def latest_info(self) -> RunInfo:
+        """`run.json`, read again only if it has been replaced. Raises `InputError` if it has gone."""
+        stamp = self._stamp_of_info()
+        if stamp != self._info_stamp:
+            self._info = self.run.info
+            self._info_stamp = stamp
+        return self._info
 
     def is_live(self, status: Status) -> bool:
         """Whether a run with this `status` is going on. A killed launcher leaves its status, so the lock decides."""
@@ -68,6 +78,13 @@ class ObservedRun:
         if len(line) <= length:
             return line
         return line[: length - 1] + "…"
+
+    def _stamp_of_info(self) -> tuple[int, int, int] | None:
+        try:
+            stat = (self.run.folder / INFO_FILE).stat()
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
     def _describe(self, message: Traced) -> str | None:
         """The text of a model's prompt or reply, or else the study's words for the message."""

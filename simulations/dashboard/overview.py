@@ -58,5 +58,5 @@ class Overview:
         return {
             node: {"role": about.role, "joined": index.joined_at.get(node), "gone": index.gone_at.get(node)}
             for node, about in info.nodes.items()
-            if node != RECORDER
+            if about.role != RECORDER
         }

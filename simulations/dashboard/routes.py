@@ -12,6 +12,8 @@ from pydantic_core import to_json
 
 from ...broker.messages import first_problem
 from ..errors import InputError
+from ..results.groups.grouping import is_large
+from .groups.routes import GroupRoutes
 from .guards import STATIC_PREFIX, add_security_headers, request_guard
 from .message_index import MessageIndex
 from .observed_run import ObservedRun
@@ -45,12 +47,15 @@ class Dashboard:
         self._caught_up = False
         self._closing = False
         self._refreshed_at = time.monotonic()
-        self._overview.refresh()
+        self._groups = GroupRoutes(observed) if is_large(observed.latest_info()) else None
+        self._follows_whole_run = False
+        if not self._groups:
+            self._follow_whole_run()
         self.app = web.Application(middlewares=[request_guard(token)])
         self.app.on_response_prepare.append(add_security_headers)
         self.app.add_routes(
             [
-                web.get("/", self._get_static_file),
+                web.get("/", self._get_page),
                 web.get(STATIC_PREFIX + "{name}", self._get_static_file),
                 web.get("/panel.js", self._get_panel),
                 web.get("/news", self._get_news),
@@ -60,23 +65,42 @@ class Dashboard:
                 web.post("/questions", self._post_question),
             ]
         )
+        if self._groups:
+            self.app.router.add_get("/view", self._groups.get_view)
 
     async def step(self) -> None:
         """Read a little more of the folder, and let requests in."""
+        has_more = False
         with contextlib.suppress(InputError, OSError):  # if the folder is moved away, pages keep what they have
-            if time.monotonic() - self._refreshed_at > _REFRESH_SECONDS:
-                self._refreshed_at = time.monotonic()
-                self._overview.refresh()
-            self._caught_up = self._index.read_more(_LINES_PER_STEP)
-        await asyncio.sleep(_POLL_SECONDS if self._caught_up else 0)
+            if self._groups:
+                has_more = not await self._groups.step()
+            if self._follows_whole_run:
+                self._read_more()
+                has_more |= not self._caught_up
+        await asyncio.sleep(0 if has_more else _POLL_SECONDS)
 
     def close(self) -> None:
         """Answer the requests that are waiting for news, so that the server can stop."""
         self._closing = True
 
+    def _follow_whole_run(self) -> None:
+        """A large run gets a row for every message only once somebody asks for those."""
+        if not self._follows_whole_run:
+            self._overview.refresh()
+            self._follows_whole_run = True
+
+    def _read_more(self) -> None:
+        if time.monotonic() - self._refreshed_at > _REFRESH_SECONDS:
+            self._refreshed_at = time.monotonic()
+            self._overview.refresh()
+        self._caught_up = self._index.read_more(_LINES_PER_STEP)
+
+    async def _get_page(self, request: web.Request) -> web.Response:
+        by_groups = self._groups and "whole" not in request.query
+        return _file_response(_STATIC_FILES["groups.html" if by_groups else "index.html"])
+
     async def _get_static_file(self, request: web.Request) -> web.Response:
-        name = request.match_info.get("name", "index.html")
-        return _file_response(_STATIC_FILES.get(name))
+        return _file_response(_STATIC_FILES.get(request.match_info["name"]))
 
     async def _get_panel(self, _: web.Request) -> web.Response:
         return _file_response(self._observed.panel)
@@ -85,6 +109,7 @@ class Dashboard:
         """The rows from `since` on, and the overview if the page's `version` is old. Waits until there is either."""
         since = _whole_number(request.query.get("since", "0"))
         version = _whole_number(request.query.get("version", "0"))
+        self._follow_whole_run()
         await self._wait_for_news(since, version)
         rows = self._index.rows
         end = since + _ROWS_PER_REPLY
@@ -117,6 +142,7 @@ class Dashboard:
 
     async def _requested_lines(self, request: web.Request) -> list[bytes]:
         """Whole lines of the trace, by their `numbers`."""
+        self._follow_whole_run()
         numbers = [_whole_number(text) for text in request.query.get("numbers", "").split(",")]
         if len(numbers) > _BODIES_PER_REPLY or max(numbers) >= len(self._index.rows):
             raise web.HTTPBadRequest(text=f"Ask for up to {_BODIES_PER_REPLY} messages that are in the trace.")
@@ -124,6 +150,7 @@ class Dashboard:
 
     async def _get_search(self, request: web.Request) -> web.Response:
         """A stretch at a time, so that a search which the user has typed over costs little."""
+        self._follow_whole_run()
         since = _whole_number(request.query.get("since", "0"))
         end = min(since + _ROWS_PER_REPLY, len(self._index.rows))
         numbers = range(since, max(since, end))

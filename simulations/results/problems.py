@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ...agents.notes import Expired, Failure, NodeWarning, UnreadMessage
 from ..run_folder import Run, RunInfo, Traced
 from .responses import seat_problems
+from .run_notes import RunNotes
 
 FailureNotes = list[tuple[Traced, Failure]]
 
@@ -18,7 +19,7 @@ _MOST_OF_A_KIND = 20
 _OUR_FOLDERS = tuple(str(Path(__file__).parents[2] / name) for name in ("agents", "broker", "simulations"))
 
 
-def problems_of(run: Run, info: RunInfo, seated: set[str], failures: FailureNotes) -> list[str]:
+def problems_of(run: Run, info: RunInfo, notes: RunNotes, seated: set[str], failures: FailureNotes) -> list[str]:
     """What to know before trusting a run. Causes come before what follows from them, as only the first are printed.
 
     `seated` are the nodes other than guests, and `failures` are their notes of that kind.
@@ -26,14 +27,14 @@ def problems_of(run: Run, info: RunInfo, seated: set[str], failures: FailureNote
     problems = [node_info.gone for node_info in info.nodes.values() if node_info.gone]
     problems += [_with_traceback(note, failure) for note, failure in failures if is_own_fault(failure)]
     problems += info.warnings
-    problems += _first_few(_describe_warning(note, warning) for note, warning in run.notes(NodeWarning))
+    problems += _first_few(_describe_warning(note, warning) for note, warning in notes.of(NodeWarning))
     for node, node_info in info.nodes.items():
         if node_info.left and node in seated:
             problems.append(f"Node {node} left its seat.")
     problems += seat_problems(run)
-    problems += _first_few(_unread_messages(run))
+    problems += _first_few(_unread_messages(notes))
     problems += [_with_traceback(note, failure) for note, failure in failures if not is_own_fault(failure)]
-    expired = sum(note.sender in seated for note, _ in run.notes(Expired))
+    expired = sum(note.sender in seated for note, _ in notes.of(Expired))
     if expired:
         problems.append(f"Deadlines that expired: {expired}. Another run with this seed may differ.")
     return problems
@@ -88,10 +89,10 @@ def _describe_unread(note: Traced, unread: UnreadMessage) -> str:
     return f"Node {note.sender} did not read {what} from {unread.sender}: {unread.reason}"
 
 
-def _unread_messages(run: Run) -> Iterable[str]:
+def _unread_messages(notes: RunNotes) -> Iterable[str]:
     """Alike ones share a line. A run that is finished twice notes its last messages twice, and they count once."""
     conversations: dict[str, dict[str | None, str | None]] = defaultdict(dict)
-    for note, unread in run.notes(UnreadMessage):
+    for note, unread in notes.of(UnreadMessage):
         conversations[_describe_unread(note, unread)][unread.message_id or note.id] = note.conversation
     for text, of_message in conversations.items():
         first = next(iter(of_message.values()))

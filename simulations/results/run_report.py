@@ -12,6 +12,8 @@ from ..run_folder import REPORT_FILE, Run, RunInfo, Summary
 from .formats.pages import write_page
 from .formats.sentences import listed
 from .formats.settings import settings_of
+from .groups.grouping import is_large
+from .groups.report_part import MOST_LISTED, groups_part
 from .opening import findings_of, with_opening
 
 
@@ -64,10 +66,14 @@ def write_report(run: Run, info: RunInfo, out: Path | None = None) -> Path:
     study = study_of(run, info)
     summary = run.summary
     path = out or run.folder / REPORT_FILE
+    page = with_opening(study.page(run, summary), study, run, info, summary)
+    groups = groups_part(run, info, page) if is_large(info) else None
     write_page(
         path,
         "run.html",
-        with_opening(study.page(run, summary), study, run, info, summary),
+        page,
+        groups=groups,
+        most_listed=MOST_LISTED if groups else None,
         summary=summary,
         about=f"{len(info.nodes)} nodes on the {info.broker.kind} broker, started {info.started}",
         settings=settings_of(study, info.scenario),

@@ -8,6 +8,7 @@ from ..registry import study_named
 from ..run_folder import Outcome, Run, RunInfo, Status, Summary
 from ..scores import Scores
 from .problems import FailureNotes, describe_failure, is_own_fault, problems_of
+from .run_notes import RunNotes
 from .usage import model_usage, models_that_never_answered
 
 
@@ -17,8 +18,9 @@ def summarise(run: Run, info: RunInfo, stopped: bool, scored: bool = True) -> Su
     Raises whatever the study's `score` does. Without `scored` that is not called, and there are no items or metrics.
     """
     seated = {node for node, node_info in info.nodes.items() if node_info.role != GUEST}
-    failures = [(note, failure) for note, failure in run.notes(Failure) if note.sender in seated]
-    outcomes = _outcomes(run, info, failures, stopped)
+    notes = RunNotes(run)
+    failures = [(note, failure) for note, failure in notes.of(Failure) if note.sender in seated]
+    outcomes = _outcomes(run, info, notes, failures, stopped)
     usage, model_warnings = model_usage(run, info)
     silent_models = models_that_never_answered(run, info, seated)
     status: Status = "finished"
@@ -39,7 +41,7 @@ def summarise(run: Run, info: RunInfo, stopped: bool, scored: bool = True) -> Su
         items=scores.items,
         details=scores.details,
         usage=usage,
-        problems=silent_models + problems_of(run, info, seated, failures) + model_warnings,
+        problems=silent_models + problems_of(run, info, notes, seated, failures) + model_warnings,
     )
 
 
@@ -50,10 +52,10 @@ def _score(run: Run, info: RunInfo, outcomes: dict[str, Outcome]) -> Scores:
     return scores
 
 
-def _outcomes(run: Run, info: RunInfo, failures: FailureNotes, stopped: bool) -> dict[str, Outcome]:
+def _outcomes(run: Run, info: RunInfo, notes: RunNotes, failures: FailureNotes, stopped: bool) -> dict[str, Outcome]:
     owners = run.world.items
     outcomes = defaultdict[str, Outcome](Outcome)
-    for note, result in run.notes(Result):
+    for note, result in notes.of(Result):
         if owners.get(note.conversation or "") == note.sender:
             outcomes[note.root].result = result.outcome
     for note, failure in sorted(failures, key=lambda pair: not is_own_fault(pair[1])):

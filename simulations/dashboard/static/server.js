@@ -13,6 +13,7 @@ async function request(path, query, options) {
 }
 
 export const news = (since, version) => request("news", { since, version });
+export const view = (place) => request("view", place);
 export const search = (text, since) => request("search", { text, since });
 export const ask = (person, text) => request("questions", {}, { method: "POST", body: JSON.stringify({ person, text }) });
 

@@ -12,6 +12,7 @@ import numpy as np
 from .....agents.asking.inquiry.consensus import Consensus
 from .....agents.asking.messages import Answer
 from .....agents.asking.plan import Plan, Quote
+from ....results.groups.grouping import is_large
 from ....run_folder import Run, Summary
 from ....study import Figure, Page
 from ..answer_key import AskingKey
@@ -30,7 +31,7 @@ def report_page(run: Run, summary: Summary) -> Page:
     """The figures of a finished run, and the values for the template that lists its answers."""
     key = AskingKey.of(run)
     edges = [(one, other) for one, other in run.world.edges if one in key.names and other in key.names]
-    places = _places(list(key.names), edges)
+    places = {} if is_large(run.info) else _places(list(key.names), edges)
     entries = _entries(run, summary, key, places)
     values = {
         "entries": entries,

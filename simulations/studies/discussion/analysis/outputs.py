@@ -1,6 +1,7 @@
 """The study's part of the report, its exported tables, and what the dashboard's panel is told."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from ....scores import Page, Table
 from ..inputs.answer_key import DiscussionKey
 from .drawing import LOW_TO_HIGH_COLOURS, MOST_PEOPLE_DRAWN, colour_of_choice, places_of
 from .facts import spread_of_facts
+from .in_words import describe_people
 from .plots import figures_of
-from .record import Record, records_of
+from .record import Record, records_of, talk_of
 
 _TEMPLATE = Path(__file__).parents[1] / "templates" / "discussions.html"
 _MOST_DRAWN = 4
@@ -21,14 +23,18 @@ _MOST_LINES_SHOWN = 400
 
 def report_page(run: Run, summary: Summary) -> Page:
     """Figures of the first few discussions, and the facts and the words of all."""
-    records = records_of(run)
+    records = talk_of(run)
+    # A summary has no items if its scoring failed.
+    positions = {item["node"]: item["positions"] for item in summary.items} or {
+        node: record.positions(node) for record in records_of(run) for node in record.plan.members
+    }
     page = Page(template=_TEMPLATE)
     for record in records[:_MOST_DRAWN]:
-        positions = {node: record.positions(node) for node in record.plan.members}
-        page.figures += figures_of(record.name, record.plan, positions)
+        page.figures += figures_of(record.name, record.plan, {node: positions[node] for node in record.plan.members})
     page.values = {
         "plans": {record.name: record.plan for record in records},
         "talk": {record.name: list(_lines_of(record)) for record in records},
+        "describe_nodes": partial(describe_people, positions),
         "drawn": _MOST_DRAWN,
         "most_lines": _MOST_LINES_SHOWN,
     }

@@ -43,22 +43,29 @@ class Record:
 
 def records_of(run: Run) -> list[Record]:
     """One for each discussion of a run, which may be live."""
-    key = DiscussionKey.of(run)
-    records = {name: Record(name, plan, key.rounds) for name, plan in key.discussions.items()}
+    records = {record.name: record for record in talk_of(run)}
     for note, stance in run.notes(Stance):
         if note.root in records:
             records[note.root].stances[note.sender][stance.round] = stance
-    has_words = any(
-        member.policy in ("model", "person") or plan.private_facts
-        for plan in key.discussions.values()
-        for member in plan.members.values()
-    )
-    if has_words:  # otherwise most of a long trace need not be parsed
-        _add_utterances(run, records)
+    return list(records.values())
+
+
+def talk_of(run: Run) -> list[Record]:
+    """The records without their stances, for a reader that has the positions already."""
+    key = DiscussionKey.of(run)
+    records = {name: Record(name, plan, key.rounds) for name, plan in key.discussions.items()}
+    _add_utterances(run, records)
     return list(records.values())
 
 
 def _add_utterances(run: Run, records: dict[str, Record]) -> None:
+    has_words = any(
+        member.policy in ("model", "person") or record.plan.private_facts
+        for record in records.values()
+        for member in record.plan.members.values()
+    )
+    if not has_words:  # then most of a long trace need not be parsed
+        return
     found: dict[tuple[int, str, str], Utterance] = {}
     for message in run.trace(Statement.kind):
         record = records.get(message.root)
