@@ -223,7 +223,7 @@ def test_the_lists_of_a_large_report_end_and_say_where_the_rest_is(tmp_path, mon
 
 
 def test_a_guest_that_joins_is_in_the_late_group_beside_its_host(ended, tmp_path):
-    notice = Neighbour(node="visitor", peer=Peer(role="guest"))
+    notice = Neighbour(node="visitor", peer=Peer(role="guest"), number=1)
     order = next(message for message in ended.trace() if "/control/" in message.topic)
     changes = {"topic": f"sociobus/{ended.info.id}/control/7", "kind": notice.kind, "body": notice.model_dump()}
     (tmp_path / "trace.jsonl").write_text(order.model_copy(update=changes).model_dump_json() + "\n")
