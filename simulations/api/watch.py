@@ -99,7 +99,7 @@ def _matches(whole_filter: _Levels, topic: _Levels) -> bool:
 def _batches(observed: ObservedRun) -> Iterator[Iterator[Traced]]:
     """Yield the trace's new messages again and again, and once more after the run has ended."""
     tail = TraceTail(observed.run)
-    while observed.is_live(observed.run.status):
+    while observed.is_live(observed.latest_info().status):
         yield tail.new()
         time.sleep(_POLL_EVERY)
     yield tail.new()

@@ -125,8 +125,9 @@ def _shuffle_within(values: Floats, strata: Ints, arrays: GameArrays) -> Floats:
     """A row for each study, with the values shuffled among the games of each stratum."""
     rng = _generator(arrays)
     rows = np.tile(values, (_study_count(arrays), 1))
-    for stratum in np.unique(strata):
-        rows[:, strata == stratum] = rng.permuted(rows[:, strata == stratum], axis=1)
+    _, sizes = np.unique(strata, return_counts=True)
+    for games in np.split(np.argsort(strata, kind="stable"), np.cumsum(sizes)[:-1]):
+        rows[:, games] = rng.permuted(rows[:, games], axis=1)
     return rows
 
 
