@@ -8,6 +8,7 @@ import math
 import os
 import signal
 import sys
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -15,7 +16,6 @@ from pathlib import Path
 from typing import cast
 
 import structlog
-from filelock import FileLock, Timeout
 
 from ...broker.eventloop import run_loop
 from ..agent import Agent
@@ -36,6 +36,7 @@ DISK_FULL = 74
 """The exit status of a process that could not write. As with the other, a restart would not help."""
 
 _LOCK_WAIT = 3  # the process of a launcher that was just killed may still be ending
+_LOCK_POLL = 0.05
 _BEATS_PER_ROUND = 12
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _HEARTBEATS_UNTIL_STACK = 4  # sooner than the launcher gives up on a silent process
@@ -72,12 +73,10 @@ def run_nodes(folders: Sequence[str | os.PathLike[str]], agent: str | None = Non
     try:
         with contextlib.ExitStack() as locks:
             for folder in resolved:
-                locks.enter_context(FileLock(folder / "lock", timeout=_LOCK_WAIT))
+                if not _lock(folder / "lock", locks):
+                    print(f"The node {folder.name} is already running. Stop that process first.", file=sys.stderr)
+                    return ALREADY_RUNNING
             run_loop(_serve(resolved, agent))
-    except Timeout as held:
-        node = Path(held.lock_file).parent.name
-        print(f"The node {node} is already running. Stop that process first.", file=sys.stderr)
-        return ALREADY_RUNNING
     except asyncio.CancelledError:
         return 1
     except Exception as error:
@@ -85,6 +84,27 @@ def run_nodes(folders: Sequence[str | os.PathLike[str]], agent: str | None = Non
             traceback.print_exception(_innermost(error))
         return DISK_FULL if is_disk_full(error) else 1
     return 0
+
+
+def _lock(path: Path, held: contextlib.ExitStack) -> bool:
+    """Lock the file for as long as `held` is open. Returns False if another process keeps it locked."""
+    if sys.platform == "win32":
+        from filelock import FileLock, Timeout
+
+        with contextlib.suppress(Timeout):
+            return bool(held.enter_context(FileLock(path, timeout=_LOCK_WAIT)))
+        return False
+
+    import fcntl  # what filelock would call, which costs each forked process 0.6 MB
+
+    file = held.enter_context(path.open("ab", buffering=0))
+    give_up_at = time.monotonic() + _LOCK_WAIT
+    while time.monotonic() < give_up_at:
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        time.sleep(_LOCK_POLL)
+    return False
 
 
 def _innermost(error: BaseException) -> BaseException:

@@ -98,6 +98,8 @@ class _ForkServer:
             with contextlib.suppress(Exception):  # the node will meet the same error, and be named for it
                 importlib.import_module(module)
         from_json(b'{"first use": "sets up a cache"}')
+        if sys.version_info < (3, 12):  # else a child copies the page of each name that it pushes out of this cache
+            sys._clear_type_cache()  # pyright: ignore[reportPrivateUsage]
         gc.freeze()  # else a child's first collection copies every page that it shares
 
     def start(self, name: str, folders: list[str], command: list[str] | None, environment: dict[str, str]) -> int:

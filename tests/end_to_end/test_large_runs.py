@@ -64,7 +64,7 @@ def test_a_shared_login_has_its_nodes_permissions_and_no_more_and_a_guest_is_rec
     assert len({login["username"] for login in logins.values()}) == 4
     topics = f"sociobus/{ran.run.info.id}"
     own = logins["t1-p1"]  # whose client id the connection of its process does not use
-    with Client(own, f"{topics}/#") as insider, Client(guest := invite(ran.run, "eve", ["t2-p1"])) as eve:
+    with Client(own, f"{topics}/in/#") as insider, Client(guest := invite(ran.run, "eve", ["t2-p1"])) as eve:
         eve.publish(guest["outboxes"]["t2-p1"], "From the guest")
         ran.until(lambda: any(message.sender == "eve" for message in ran.run.trace("say")))
         insider.publish(f"{topics}/in/t2-p1/t2-referee", "In another's name")

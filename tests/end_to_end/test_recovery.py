@@ -72,7 +72,8 @@ def test_resume_carries_on_and_mends_torn_lines_and_time_spent_down_is_not_count
 @pytest.mark.parametrize(("started", "orders"), [(0, []), (1, [("ann", Pause())])])
 def test_deadlines_stand_still_while_the_rest_of_a_resumed_run_is_starting(started, orders):
     states = NodeStates(["ann", "bob"], ["work"], {})
-    states.nodes["ann"].status = Status(started=started)
+    states.note_started("ann", ["ann"], now=0)
+    states.note_status("ann", "ready", Status(started=started), now=0)
     assert list(states.orders_due(0, seats_taken=True)) == orders
 
 

@@ -171,7 +171,7 @@ def test_sizes_that_are_too_large_only_together_are_refused(scenario, settings, 
     [("discussion", {"network.n": 10**6}), ("guessing", {"teams": 10**6}), ("needle", {"count": 10**4})],
 )
 def test_a_run_that_cannot_fit_in_memory_is_refused_before_its_cast_is_built(scenario, settings, tmp_path):
-    with pytest.raises(InputError, match=r"need at least .* max_memory_bytes"):
+    with pytest.raises(InputError, match=r"need about .* max_memory_bytes"):
         run(scenario, settings, out=tmp_path / "run")
     assert list(tmp_path.iterdir()) == []
 
