@@ -12,7 +12,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from ..broker import Body
@@ -25,6 +24,7 @@ from .errors import InputError, did_you_mean
 if TYPE_CHECKING:
     import networkx
     import pandas
+    from filelock import FileLock
 
 VERSION = 1
 """The format that this release writes, and the newest that it reads."""
@@ -341,12 +341,14 @@ class Run:
         """
         return self.folder / "nodes" / node
 
-    def lock(self) -> FileLock:
+    def lock(self) -> "FileLock":
         """Make the lock that keeps two launchers out of one folder.
 
         Returns:
             The lock, not yet acquired. A launcher holds it for as long as it lives.
         """
+        from filelock import FileLock  # not in the fork server, whose every child would run its hooks
+
         return FileLock(self.folder / "lock", timeout=_LOCK_WAIT_SECONDS, thread_local=False)
 
     def is_live(self) -> bool:
@@ -358,7 +360,7 @@ class Run:
         try:
             with self.lock().acquire(blocking=False):
                 return False
-        except Timeout:
+        except TimeoutError:
             return True
 
     def save(self, stored: RunInfo | World | Summary) -> None:
@@ -404,7 +406,7 @@ def locked(run: Run) -> Generator[None]:
     """Hold a run's lock while changing its folder. Raises `InputError` if the run is live."""
     try:
         lock = run.lock().acquire()
-    except Timeout:
+    except TimeoutError:
         raise InputError(f"{run.folder} is running now. Stop its launcher first, or let it finish.") from None
     with lock:
         yield

@@ -36,6 +36,7 @@ _STDIN = 0
 _STDOUT = 1
 _STDERR = 2
 _PR_SET_PDEATHSIG = 1
+_M_ARENA_MAX = -8
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
@@ -163,8 +164,16 @@ def _allow_more_open_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
+def _use_one_heap() -> None:
+    """glibc gives each thread a heap of its own and keeps them all, which adds up over hundreds of nodes."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+    if mallopt:
+        mallopt(_M_ARENA_MAX, 1)
+
+
 def _serve() -> None:
     _allow_more_open_files()
+    _use_one_heap()
     server = _ForkServer()
     try:
         for line in sys.stdin.buffer:
