@@ -28,6 +28,8 @@ from .permissions import Login
 
 _NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 _READ_BYTES = 2**16
+_KEEP_ALIVE_SECONDS = 60
+_SHARED_KEEP_ALIVE_SECONDS = 1200  # in a very large run, one turn of a process's loop can take minutes
 _KEEP_ALIVE_CHECK_SECONDS = 10
 
 # paho would print each broken socket on stderr. `Connection` reconnects, and its owner says what matters.
@@ -64,6 +66,7 @@ class MqttClient(aiomqtt.Client):
             will=aiomqtt.Will(will.topic, will.payload) if will else None,
             tls_context=tls_context(login.ca) if login.tls else None,
             socket_options=[_NO_DELAY],
+            keepalive=_SHARED_KEEP_ALIVE_SECONDS if login.shared else _KEEP_ALIVE_SECONDS,
             logger=_LOGGER,
         )
         self._arrived = arrived

@@ -42,10 +42,10 @@ log = structlog.get_logger()
 
 ACK_DELAY = 0.2
 """Seconds for which a small network gathers acks. A gap or a probe is answered this soon in any network."""
-_LONGEST_ACK_DELAY = 20
-_NODES_PER_SECOND_OF_ACK_DELAY = 2000
+_LONGEST_ACK_DELAY = 120
+_NODES_PER_SECOND_OF_ACK_DELAY = 1000
 _SHORTEST_PROBE_DELAY = 1.0
-_LONGEST_PROBE_DELAY = 4.0
+_MOST_PROBE_BACKOFF = 4
 _ACK_DELAYS_BEFORE_PROBE = 3
 _RESEND_BATCH_BYTES = 2**18
 
@@ -54,6 +54,7 @@ def ack_delay(nodes: int) -> float:
     """The seconds for which a network of so many `nodes` gathers acks.
 
     In a large one each node's messages are further apart, and with a short delay each would get an ack of its own.
+    Its nodes also wait longer for the processor, and probes that came before the acks would only add to the load.
     """
     return min(max(ACK_DELAY, nodes / _NODES_PER_SECOND_OF_ACK_DELAY), _LONGEST_ACK_DELAY)
 
@@ -146,10 +147,11 @@ class Delivery:
             self.on_skip(address.sender, reason)
         return []
 
-    def probe(self) -> None:
-        """Tell every reader that is behind where its streams end, without waiting for the timer."""
+    def probe(self, only: str | None = None) -> None:
+        """Tell every reader that is behind, or `only` that one, where its streams end. The timer is not waited for."""
         for reader, stream_ends in self.outbox.behind().items():
-            self._send_link(reader, Link(sent=stream_ends))
+            if only in (None, reader):
+                self._send_link(reader, Link(sent=stream_ends))
 
     def close(self) -> None:
         """Take no more messages, and stop the timers."""
@@ -241,6 +243,5 @@ class Delivery:
             return
         for reader in behind.keys() & behind_before.keys():
             self._send_link(reader, Link(sent=behind[reader]))
-        longest_delay = max(_LONGEST_PROBE_DELAY, self._first_probe_delay)
-        self._probe_delay = min(self._probe_delay * 2, longest_delay)
+        self._probe_delay = min(self._probe_delay * 2, self._first_probe_delay * _MOST_PROBE_BACKOFF)
         self._schedule_probe()

@@ -138,7 +138,7 @@ class Host(Node):
                 if order.finished:
                     self._engine.drop_unread()
         if isinstance(order, Stop):
-            self.delivery.probe()
+            self.delivery.probe(only=self.delivery.recorder)
 
     def activity(self) -> Activity:
         """The engine's account. A message that its reader has not stored yet counts as work."""

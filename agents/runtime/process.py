@@ -38,6 +38,7 @@ DISK_FULL = 74
 _LOCK_WAIT = 3  # the process of a launcher that was just killed may still be ending
 _LOCK_POLL = 0.05
 _BEATS_PER_ROUND = 12
+_MOST_BEATS_AT_ONCE = 8
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _HEARTBEATS_UNTIL_STACK = 4  # sooner than the launcher gives up on a silent process
 
@@ -165,7 +166,7 @@ async def _beat(running: deque[Node], clock: AwakeClock) -> None:
     while running:
         _log_stack_if_blocked(running[0].briefing)
         await clock.sleep(running[0].briefing.heartbeat)
-        turn = math.ceil(len(running) / _BEATS_PER_ROUND)
+        turn = min(math.ceil(len(running) / _BEATS_PER_ROUND), _MOST_BEATS_AT_ONCE)
         for place, node in enumerate(running):
             if place < turn or node.beats_owed:
                 node.beat()

@@ -11,7 +11,7 @@ READY = "ready"
 """The kind of the status that a node sends each time it connects."""
 
 _REPEAT_AFTER = 2.0
-_REPEAT_LATER_PER_NODE = 0.002  # a large network takes longer to confirm
+_REPEAT_LATER_PER_NODE = 0.004  # a large network takes longer to confirm
 _RESUME_AFTER = 1.0  # so that a model server's stop and go does not flood every node with orders
 
 
