@@ -136,7 +136,7 @@ class HeldModel:
         return self._model(body)
 
 
-def plan_kills(calm: Run, rng: random.Random, kills: int, launchers: bool) -> list[tuple[str, float]]:
+def plan_kills(calm: Run, rng: random.Random, kills: int, launchers: bool, share: float) -> list[tuple[str, float]]:
     """For each kill, the kind of process and the bytes of trace to wait for. The kinds take turns, shuffled.
 
     Once each has had a turn, those that are quick to start again get more turns than the others.
@@ -148,7 +148,7 @@ def plan_kills(calm: Run, rng: random.Random, kills: int, launchers: bool) -> li
     later_turns = sorted(kinds & SLOW_TO_START) + sorted(kinds - SLOW_TO_START) * TURNS_IF_QUICK_TO_START
     while len(turns) < kills:
         turns += rng.sample(later_turns, len(later_turns))
-    stride = KILLING_SHARE * (calm.folder / "trace.jsonl").stat().st_size / (kills + 1)
+    stride = share * (calm.folder / "trace.jsonl").stat().st_size / (kills + 1)
     return [(kind, (number + rng.random()) * stride) for number, kind in enumerate(turns[:kills])]
 
 
@@ -232,9 +232,11 @@ def disturb(study: str, broker: str, folder: Path, *, seed: int, kills: int, siz
         calm = run(scenario, out=folder / "calm", broker=broker)
         calm_calls = len(server.requests)
 
-        held_model = HeldModel(server, model, free_requests=calm_calls * (1 + KILLING_SHARE))
+        # With no turn order, a second run of collaboration can be far shorter than the first.
+        share = KILLING_SHARE / 2 if study == "collaboration" else KILLING_SHARE
+        held_model = HeldModel(server, model, free_requests=calm_calls * (1 + share))
         server.default = held_model.reply
-        plan = plan_kills(calm, rng, kills, launchers)
+        plan = plan_kills(calm, rng, kills, launchers, share)
         wild, killed = run_with_kills(["run", scenario, "--broker", broker], folder / "wild", plan, held_model, rng)
     wild_calls = len(server.requests) - calm_calls
     in_flight = wild.summary.usage["models"]["model-fake"]["spent"]["unfinished"]

@@ -17,6 +17,7 @@ from typing import cast
 
 import structlog
 
+from ...broker.delivery import ACK_DELAY
 from ...broker.eventloop import run_loop
 from ..agent import Agent
 from ..briefing import BRIEFING_FILE, Briefing
@@ -158,7 +159,8 @@ def _make_node(class_name: str, briefing: Briefing, folder: Path, commons: Commo
 def _log_stack_if_blocked(briefing: Briefing) -> None:
     """Unless this is called again in time, each thread's stack goes to the log, even if one holds the GIL."""
     with contextlib.suppress(OSError, AttributeError, ValueError):  # the error stream is no file, as in a notebook
-        faulthandler.dump_traceback_later(_HEARTBEATS_UNTIL_STACK * briefing.heartbeat)
+        slowness = briefing.ack_delay - ACK_DELAY  # of a large run, in which the launcher is more patient too
+        faulthandler.dump_traceback_later(_HEARTBEATS_UNTIL_STACK * (briefing.heartbeat + max(slowness, 0)))
 
 
 async def _beat(running: deque[Node], clock: AwakeClock) -> None:
