@@ -35,14 +35,19 @@ def free_port(preferred: int = 0) -> int:
     return port
 
 
-def _is_free(port: int) -> bool:
+def try_port(port: int) -> None:
+    """Raise `OSError` unless a broker could listen on this loopback port."""
     with socket.socket() as trial:
-        # On Windows this option would let the trial share a port that is in use.
+        # As the brokers do, to get past an earlier run's closed connections. On Windows it would share a port in use.
         trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
-        try:
-            trial.bind((HOST, port))
-        except OSError:
-            return False
+        trial.bind((HOST, port))
+
+
+def _is_free(port: int) -> bool:
+    try:
+        try_port(port)
+    except OSError:
+        return False
     return True
 
 

@@ -2,21 +2,20 @@
 
 from array import array
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
-from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from ...broker.signals import Neighbour
 from ...broker.topics import LAUNCHER
 from ..run_folder import TRACE_FILE, Traced
 from .observed_run import ObservedRun
+from .trace_index import TraceIndex
 
 _GIST_LENGTH = 140
 
 
-class MessageIndex:
+class MessageIndex(TraceIndex):
     """The index of the `observed` run's trace. Messages are numbered from 0 in its order, and bodies stay on disk."""
 
     def __init__(self, observed: ObservedRun) -> None:
@@ -26,33 +25,15 @@ class MessageIndex:
         """For each node that came late, the number of the first notice of that."""
         self.gone_at: dict[str, int] = {}
         """For each node that has gone, the number of the first notice of that."""
-        self.unreadable_lines = 0
+        super().__init__(observed.run.folder / TRACE_FILE)
         self._observed = observed
-        self._trace_file = observed.run.folder / TRACE_FILE
         self._offsets = array("q")
         """The byte at which each message's line starts."""
-        self._bytes_read = 0
-
-    def read_more(self, max_lines: int) -> bool:
-        """Index up to `max_lines` new lines of the trace. Returns whether that was all of them."""
-        if not self._trace_file.exists() or self._trace_file.stat().st_size <= self._bytes_read:
-            return True
-        with self._trace_file.open("rb") as file:
-            file.seek(self._bytes_read)
-            # A line without its end is still being written.
-            lines = [line for line in islice(file, max_lines) if line.endswith(b"\n")]
-        for line in lines:
-            try:
-                self._add(Traced.model_validate_json(line), self._bytes_read)
-            except ValidationError:
-                self.unreadable_lines += 1
-            self._bytes_read += len(line)
-        return len(lines) < max_lines
 
     def lines(self, numbers: Iterable[int]) -> list[bytes]:
         """The trace's whole line for each of the messages with these numbers."""
         found: list[bytes] = []
-        with self._trace_file.open("rb") as file:
+        with self._path.open("rb") as file:
             for number in numbers:
                 file.seek(self._offsets[number])
                 found.append(file.readline())

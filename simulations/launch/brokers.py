@@ -2,13 +2,11 @@
 
 import dataclasses
 import os
-import socket
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
 from ...broker import Login
-from ...broker.backends.local import HOST, Backend, BrokerKind, find_mosquitto, free_port, write_table
+from ...broker.backends.local import HOST, Backend, BrokerKind, find_mosquitto, free_port, try_port, write_table
 from ...broker.backends.rabbitmq import PASSWORD_VARIABLE, Cluster, ClusterError
 from ...broker.permissions import Permissions
 from ..errors import InputError, did_you_mean
@@ -55,14 +53,11 @@ def _check_chosen_port(port: int) -> None:
 
 def _try_port(port: int) -> None:
     """Raise an `OSError` that says what to do, unless the broker could listen on `port`."""
-    with socket.socket() as trial:
-        # As the brokers do, to get past an earlier run's closed connections. On Windows it would share a port in use.
-        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
-        try:
-            trial.bind((HOST, port))
-        except OSError as error:
-            problem = f"The broker cannot listen on {HOST}:{port}: {error.strerror}"
-            raise OSError(error.errno, f"{problem}. Free that port, or give another as --broker-port") from None
+    try:
+        try_port(port)
+    except OSError as error:
+        problem = f"The broker cannot listen on {HOST}:{port}: {error.strerror}"
+        raise OSError(error.errno, f"{problem}. Free that port, or give another as --broker-port") from None
 
 
 def _own_broker_kind(name: str) -> BrokerKind:

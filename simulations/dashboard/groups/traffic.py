@@ -4,18 +4,16 @@ import contextlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from ....broker.signals import Neighbour
 from ....broker.topics import LAUNCHER
 from ...results.groups.grouping import Grouping, Links
 from ...run_folder import Traced
+from ..trace_index import TraceIndex
 
 
-class Traffic:
+class Traffic(TraceIndex):
     """The index of the trace at `path`. A message goes by its place: the byte at which its line starts."""
 
     def __init__(self, path: Path, grouping: Grouping) -> None:
@@ -28,9 +26,7 @@ class Traffic:
         self.statuses: dict[str, str] = {}
         """By node, the kind of its last status."""
         self.kinds = Counter[str]()
-        self.unreadable_lines = 0
-        self.bytes_read = 0
-        self._path = path
+        super().__init__(path)
 
     @property
     def share_read(self) -> float:
@@ -38,31 +34,12 @@ class Traffic:
         size = self._size()
         return min(self.bytes_read / size, 1) if size else 1
 
-    def read_more(self, max_lines: int) -> bool:
-        """Index up to `max_lines` new lines. Returns whether that was all of them."""
-        if self._size() <= self.bytes_read:
-            return True
-        with self._path.open("rb") as file:
-            file.seek(self.bytes_read)
-            # A line without its end is still being written.
-            lines = [line for line in islice(file, max_lines) if line.endswith(b"\n")]
-        for line in lines:
-            try:
-                self._add(Traced.model_validate_json(line), self.bytes_read)
-            except ValidationError:
-                self.unreadable_lines += 1
-            self.bytes_read += len(line)
-        return len(lines) < max_lines
-
     def read(self, places: Iterable[int]) -> Iterator[Traced]:
         """The message at each of these places."""
         with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
             for place in places:
                 file.seek(place)
                 yield Traced.model_validate_json(file.readline())
-
-    def _size(self) -> int:
-        return self._path.stat().st_size if self._path.exists() else 0
 
     def _add(self, message: Traced, place: int) -> None:
         channel, _, owner = message.topic.split("/", 2)[-1].partition("/")  # after sociobus/<run>/
