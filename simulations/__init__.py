@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from .results.comparing.sweep_folder import Sweep
     from .results.intervals import mean_interval
     from .results.run_report import score
-    from .run_folder import Outcome, Run, Summary, Traced
+    from .run_folder import Outcome, Run
+    from .run_formats import Summary, Traced
     from .scenario import Scenario
     from .stack.compose import compose
     from .study import Cast, ExpectedUse, Figure, MetricName, ModelUse, Observation, Page, Scores, Study, Table
@@ -86,10 +87,10 @@ _MODULE_OF = {
     "Scenario": ".scenario",
     "Scores": ".study",
     "Study": ".study",
-    "Summary": ".run_folder",
+    "Summary": ".run_formats",
     "Sweep": ".results.comparing.sweep_folder",
     "Table": ".study",
-    "Traced": ".run_folder",
+    "Traced": ".run_formats",
     "ask": ".api.run",
     "check": ".api.check",
     "compose": ".stack.compose",

@@ -18,7 +18,8 @@ from ..broker.client import Packet
 from ..broker.signals import HEARTBEAT, Order, Peer, Report, Stop
 from ..broker.storage import LineFile
 from ..broker.topics import RECORDER, parse_topic
-from .run_folder import TRACE_FILE, VERSION, Run
+from .run_folder import TRACE_FILE, Run
+from .run_formats import VERSION
 
 _SMALL_BATCH = 50
 _REST_AFTER_SMALL_BATCH = 0.005  # so that the next is larger; a `time` in the trace can be this late

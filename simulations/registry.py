@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from .errors import InputError, did_you_mean
 from .inputs.class_loader import load_class
-from .run_folder import Run, RunInfo, kept_class
+from .run_folder import Run, kept_class
+from .run_formats import RunInfo
 from .scenario import BUNDLED_ROOT
 
 if TYPE_CHECKING:

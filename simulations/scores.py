@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .run_folder import Run, RunInfo, Summary
+from .run_folder import Run
+from .run_formats import RunInfo, Summary
 
 
 @dataclass

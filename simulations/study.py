@@ -17,7 +17,8 @@ from .cast import Seat as Seat
 from .errors import InputError
 from .expected_use import ExpectedUse
 from .expected_use import ModelUse as ModelUse
-from .run_folder import Outcome, Run, Summary, Traced
+from .run_folder import Outcome, Run
+from .run_formats import Summary, Traced
 from .scenario import Scenario
 from .scores import Condition, Figure, MetricName, Observation, Page, Scores, Table
 from .scores import mean as mean

@@ -25,6 +25,7 @@ PARTS = [
     "simulations.errors",
     "simulations.interruptions",
     "simulations.inputs",
+    "simulations.run_formats",
     "simulations.run_folder",
     "simulations.recorder",
     "simulations.scenario",

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import InputError
 from ..inputs.sizes import check_room_for_nodes
 from ..launch.brokers import broker_named
-from ..run_folder import BrokerInfo
+from ..run_formats import BrokerInfo
 from ..runners.ray_runner import ray_machines
 from ..scenario import Scenario
 

@@ -15,7 +15,8 @@ from ..results.judge import judge
 from ..results.problems import describe_study_error
 from ..results.run_report import write_report
 from ..results.summary import summarise
-from ..run_folder import Run, RunInfo, Summary
+from ..run_folder import Run
+from ..run_formats import RunInfo, Summary
 from ..runners.local import LocalRunner
 from ..runners.ray_runner import RayRunner
 from ..runners.runner import Runner

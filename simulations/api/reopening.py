@@ -15,7 +15,8 @@ from ...broker.storage import write_atomically
 from ..errors import InputError
 from ..launch.brokers import names_a_cluster
 from ..launch.casting import model_briefing
-from ..run_folder import BrokerInfo, Run, RunInfo
+from ..run_folder import Run
+from ..run_formats import BrokerInfo, RunInfo
 from ..scenario import Scenario
 from ..scenario_loader import resolve
 from .arguments import check_ports_differ, checked_broker

@@ -12,7 +12,8 @@ from rich.text import Text
 from ..console.output import literal, new_console
 from ..dashboard.observed_run import ObservedRun
 from ..errors import InputError
-from ..run_folder import Run, Traced, TraceTail
+from ..run_folder import Run, TraceTail
+from ..run_formats import Traced
 
 _POLL_EVERY = 0.1
 _LONGEST_TEXT = 400

@@ -22,7 +22,8 @@ from ..launch.lobby import ANY_SEAT, experimenter_link, seat_links
 from ..registry import study_named
 from ..results.problems import describe_note
 from ..results.usage import Usage
-from ..run_folder import REPORT_FILE, Run, RunInfo, Summary, Traced
+from ..run_folder import REPORT_FILE, Run
+from ..run_formats import RunInfo, Summary, Traced
 from ..scores import Table
 
 # A larger run shows a progress bar in place of its messages.

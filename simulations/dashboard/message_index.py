@@ -8,7 +8,8 @@ from pydantic_core import from_json, to_json
 
 from ...broker.signals import Neighbour
 from ...broker.topics import LAUNCHER
-from ..run_folder import TRACE_FILE, Traced
+from ..run_folder import TRACE_FILE
+from ..run_formats import Traced
 from .observed_run import ObservedRun
 from .trace_index import TraceIndex
 

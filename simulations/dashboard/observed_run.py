@@ -12,7 +12,8 @@ from ...agents.model.messages import ChatRequest, ChatResponse, Completion, Prom
 from ...broker.topics import parse_topic
 from ..errors import InputError
 from ..registry import study_of
-from ..run_folder import INFO_FILE, Run, RunInfo, Status, Traced
+from ..run_folder import INFO_FILE, Run
+from ..run_formats import RunInfo, Status, Traced
 from ..study import Study
 
 _STARTUP_SECONDS = 5.0

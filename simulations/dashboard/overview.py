@@ -3,7 +3,8 @@
 from typing import Any
 
 from ...broker.topics import RECORDER
-from ..run_folder import Run, RunInfo
+from ..run_folder import Run
+from ..run_formats import RunInfo
 from .message_index import MessageIndex
 from .observed_run import ObservedRun
 from .questions import askable_humans

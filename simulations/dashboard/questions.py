@@ -9,7 +9,7 @@ from ...broker.connection import Connected, Connection, Refused
 from ...broker.topics import Topics
 from ..errors import InputError, did_you_mean
 from ..launch.invitations import invite
-from ..run_folder import BrokerInfo, RunInfo
+from ..run_formats import BrokerInfo, RunInfo
 from .observed_run import ObservedRun
 
 _HUMAN_ROLE = "human"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..run_folder import Traced
+from ..run_formats import Traced
 
 
 class TraceIndex(ABC):

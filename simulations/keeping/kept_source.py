@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ...broker.storage import write_atomically
 from ..errors import InputError
-from ..run_folder import SOURCE_FILE, KeptFile, Run, Source
+from ..run_folder import SOURCE_FILE, Run
+from ..run_formats import KeptFile, Source
 from ..scenario import Scenario
 from .own_code import files_named_in
 from .scenario_files import ScenarioFiles

@@ -10,7 +10,7 @@ from ...broker.backends.local import HOST, Backend, BrokerKind, find_mosquitto, 
 from ...broker.backends.rabbitmq import PASSWORD_VARIABLE, Cluster, ClusterError
 from ...broker.permissions import Permissions
 from ..errors import InputError, did_you_mean
-from ..run_folder import BrokerInfo
+from ..run_formats import BrokerInfo
 from ..runners.runner import BROKER_PROCESS, Runner
 
 BROKER_FOLDER = "broker"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from ...broker.signals import GUEST, OBSERVER, WILL, Order, Peer, Start
 from ...broker.topics import RECORDER
-from ..run_folder import NodeInfo, World
+from ..run_formats import NodeInfo, World
 from .node_states import READY, NodeStates
 
 

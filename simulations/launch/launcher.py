@@ -43,7 +43,8 @@ from ...broker.signals import HEARTBEAT, WILL, Peer, Report, Status, Stop
 from ...broker.topics import LAUNCHER, RECORDER, Topics, parse_topic
 from ..recording.info_file import InfoFile
 from ..recording.trace_writer import TraceWriter
-from ..run_folder import Run, RunInfo, Traced, TraceTail
+from ..run_folder import Run, TraceTail
+from ..run_formats import RunInfo, Traced
 from ..runners.runner import BROKER_PROCESS, Runner
 from .brokers import BROKER_FOLDER, broker_for
 from .clock import ListeningClock

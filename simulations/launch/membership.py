@@ -13,7 +13,8 @@ from ...broker.storage import write_atomically
 from ...broker.topics import NODE_ID, RECORDER, RESERVED_IDS, Topics
 from ..cast import MODEL_ROLE
 from ..errors import InputError, did_you_mean
-from ..run_folder import BrokerInfo, NodeInfo, Run
+from ..run_folder import Run
+from ..run_formats import BrokerInfo, NodeInfo
 from .brokers import BROKER_FOLDER, RunBroker, login_of
 from .invitations import Invitation
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from ...agents.notes import Failure, Result
-from ..run_folder import Traced, TraceTail
+from ..run_folder import TraceTail
+from ..run_formats import Traced
 
 
 class RunProgress:

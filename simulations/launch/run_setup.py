@@ -27,7 +27,8 @@ from ..recorder import Recorder
 from ..recording.part_recorder import PartRecorder
 from ..recording.shares import share_out
 from ..results.judge import JUDGE_FOLDER
-from ..run_folder import BrokerInfo, NodeInfo, Run, RunInfo, World
+from ..run_folder import Run
+from ..run_formats import BrokerInfo, NodeInfo, RunInfo, World
 from ..scenario import Scenario, SeatSettings
 from ..study import Cast, Seat
 from .brokers import BROKER_FOLDER

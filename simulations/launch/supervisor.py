@@ -16,7 +16,8 @@ from ...broker.backends.local import free_port
 from ...broker.signals import Peer
 from ...broker.topics import RECORDER, Topics
 from ..cast import GATEWAY_ROLE, LOBBY_ROLE, MODEL_ROLE, SERVICE_ROLES
-from ..run_folder import TRACE_FILE, NodeInfo, Run, RunInfo
+from ..run_folder import TRACE_FILE, Run
+from ..run_formats import NodeInfo, RunInfo
 from ..runners.runner import BROKER_PROCESS, KILLED, Runner
 from ..scenario import KEY_VARIABLE
 from .brokers import BROKER_FOLDER, OwnBroker, RunBroker

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..run_folder import Stored, parse_stored
+from ..run_formats import Stored, parse_stored
 
 MANIFEST_FILE = "pack.json"
 REPLIES_FILE = "replies.jsonl"

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from ..results.formats.settings import readable
 from ..results.formats.tables import without_text
-from ..run_folder import Summary
+from ..run_formats import Summary
 from ..scenario import Scenario
 from ..scores import Table
 

@@ -10,7 +10,8 @@ from typing import Any, cast
 
 from ...agents.model.ledger import LEDGER_FILE, Ledger
 from ..errors import InputError
-from ..run_folder import Run, Summary, parse_stored
+from ..run_folder import Run
+from ..run_formats import Summary, parse_stored
 from ..scenario import Scenario
 from ..scenario_loader import resolve
 from .pack_file import REPLIES_FILE, SUMMARY_FILE, Manifest, Reply, extract, opened, without_machine

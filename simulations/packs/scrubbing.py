@@ -10,7 +10,8 @@ from pathlib import Path
 from ...agents.briefing import BRIEFING_FILE
 from ...agents.model.messages import Endpoint, ModelCall
 from ..cast import LOBBY_ROLE
-from ..run_folder import Run, RunInfo
+from ..run_folder import Run
+from ..run_formats import RunInfo
 from ..scenario import KEY_VARIABLE
 
 _STORED_SECRET = re.compile(r'"(?:password|client_id|token|experimenter_token)":\s*"([^"]+)"')

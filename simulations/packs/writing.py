@@ -20,7 +20,8 @@ from ..results.formats.pages import render
 from ..results.formats.tables import write_table
 from ..results.run_report import write_report
 from ..results.run_tables import tables_of
-from ..run_folder import REPORT_FILE, SOURCE_FILE, TRACE_FILE, Run, RunInfo, Source, locked
+from ..run_folder import REPORT_FILE, SOURCE_FILE, TRACE_FILE, Run, locked
+from ..run_formats import RunInfo, Source
 from ..scenario_loader import resolve
 from ..scores import Page, Table
 from .pack_file import MANIFEST_FILE, REPLIES_FILE, SUMMARY_FILE, TABLES_FOLDER, Manifest, Pack, Reply, without_machine

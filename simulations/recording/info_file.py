@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterable
 
 from ...broker.storage import write_atomically
-from ..run_folder import INFO_FILE, Run, RunInfo
+from ..run_folder import INFO_FILE, Run
+from ..run_formats import RunInfo
 
 _REST_PER_SECOND_OF_WRITING = 20
 _LONGEST_REST = 0.7  # the file is to be at most a second behind

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from ..run_folder import VERSION, Traced
+from ..run_formats import VERSION, Traced
 
 _START = b'{"v":%d,"order":' % VERSION
 _BEFORE_LINE = b',"line":'

@@ -13,7 +13,8 @@ from ...agents.model.messages import Endpoint, ModelCall
 from ...broker.eventloop import run_aside
 from ...broker.storage import LineFile, whole_lines
 from ..registry import study_named
-from ..run_folder import Run, Stored
+from ..run_folder import Run
+from ..run_formats import Stored
 from ..scenario import Scenario
 
 if TYPE_CHECKING:

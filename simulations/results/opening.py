@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ..cast import LOBBY_ROLE, SERVICE_ROLES
-from ..run_folder import Run, RunInfo, Summary
+from ..run_folder import Run
+from ..run_formats import RunInfo, Summary
 from ..scores import Page
 from ..study import Study
 from .formats.metric_names import name_of

@@ -9,7 +9,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ...agents.notes import Expired, Failure, NodeWarning, UnreadMessage
-from ..run_folder import Run, RunInfo, Traced
+from ..run_folder import Run
+from ..run_formats import RunInfo, Traced
 from .responses import seat_problems
 from .run_notes import RunNotes
 

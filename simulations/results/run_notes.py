@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from ...agents.notes import Expired, Failure, NodeWarning, Result, UnreadMessage
-from ..run_folder import BodyT, Run, Traced
+from ..run_folder import BodyT, Run
+from ..run_formats import Traced
 
 _KINDS = (Failure.kind, Result.kind, NodeWarning.kind, UnreadMessage.kind, Expired.kind)
 

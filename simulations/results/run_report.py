@@ -8,7 +8,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..registry import SCORERS, study_named, study_of
-from ..run_folder import REPORT_FILE, Run, RunInfo, Summary
+from ..run_folder import REPORT_FILE, Run
+from ..run_formats import RunInfo, Summary
 from .formats.pages import write_page
 from .formats.sentences import listed
 from .formats.settings import settings_of

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from ...agents.model.messages import ModelCall
 from ..cast import SERVICE_ROLES
 from ..registry import STUDIES, study_of
-from ..run_folder import Run, Summary
+from ..run_folder import Run
+from ..run_formats import Summary
 from ..scores import Table
 from .formats.pages import render
 from .formats.tables import ends_of, frame_of

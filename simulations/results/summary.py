@@ -5,7 +5,8 @@ from collections import defaultdict
 from ...agents.notes import Failure, Result
 from ...broker.signals import GUEST
 from ..registry import study_named
-from ..run_folder import Outcome, Run, RunInfo, Status, Summary
+from ..run_folder import Outcome, Run
+from ..run_formats import RunInfo, Status, Summary
 from ..scores import Scores
 from .problems import FailureNotes, describe_failure, is_own_fault, problems_of
 from .run_notes import RunNotes

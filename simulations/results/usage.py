@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from ...agents.model.ledger import LEDGER_FILE, cost_of, spent_in
 from ...agents.model.messages import Endpoint, ModelCall
 from ...agents.model.vectors import EmbeddingCall
-from ..run_folder import Run, RunInfo
+from ..run_folder import Run
+from ..run_formats import RunInfo
 from .judge import verdicts
 
 NumberT = TypeVar("NumberT", int, float)

@@ -19,7 +19,7 @@ from ...agents.briefing import LOG_FILE
 from ...broker.backends.local import HOST, Backend
 from ...broker.topics import RECORDER
 from ..errors import InputError
-from ..run_folder import BrokerInfo, NodeInfo
+from ..run_formats import BrokerInfo, NodeInfo
 from ..study import SERVICE_ROLES
 from .local import LocalRunner
 from .ray_worker import NodeFiles, RayWorker, RemoteExit

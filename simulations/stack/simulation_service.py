@@ -17,7 +17,8 @@ from ..errors import InputError
 from ..interruptions import interruptions
 from ..launch.casting import build_cast
 from ..launch.run_setup import create_run
-from ..run_folder import TRACE_FILE, BrokerInfo, Run, RunInfo, locked
+from ..run_folder import TRACE_FILE, Run, locked
+from ..run_formats import BrokerInfo, RunInfo
 from ..runners.mailbox import HEALTH_FILE, ContainerOrder, Mailbox, new_ticket
 from ..runners.runner import BROKER_PROCESS
 from ..scenario import KEY_VARIABLE, Scenario

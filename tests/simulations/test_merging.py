@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sociobus.broker.sequencing import Stamps
 from sociobus.simulations.recording.merging import Entry, Merger
-from sociobus.simulations.run_folder import Traced
+from sociobus.simulations.run_formats import Traced
 
 NODES = ["ann", "bo", "line", "topic"]
 

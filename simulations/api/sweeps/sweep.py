@@ -21,7 +21,8 @@ from ...results.comparing import sweep_files
 from ...results.comparing.comparison import Comparison
 from ...results.comparing.sweep_folder import Sweep
 from ...results.formats.tables import for_reading
-from ...run_folder import REPORT_FILE, BrokerInfo, Run, locked
+from ...run_folder import REPORT_FILE, Run, locked
+from ...run_formats import BrokerInfo
 from ...runners.ray_runner import ray_machines
 from ...scenario_loader import dotted_keys
 from ..arguments import check_could_fit

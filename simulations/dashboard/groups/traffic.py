@@ -9,7 +9,7 @@ from pathlib import Path
 from ....broker.signals import Neighbour
 from ....broker.topics import LAUNCHER
 from ...results.groups.grouping import Grouping, Links
-from ...run_folder import Traced
+from ...run_formats import Traced
 from ..trace_index import TraceIndex
 
 

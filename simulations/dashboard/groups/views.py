@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from ...errors import InputError
 from ...results.groups.grouping import Group
-from ...run_folder import Traced
+from ...run_formats import Traced
 from ..observed_run import ObservedRun
 from .traffic import Traffic
 

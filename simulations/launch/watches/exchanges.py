@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ....agents.model.messages import ChatRequest, Prompt
 from ...cast import SERVICE_ROLES
-from ...run_folder import NodeInfo, Traced
+from ...run_formats import NodeInfo, Traced
 
 _MOST_WARNINGS = 3
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import psutil
 
-from ...run_folder import NodeInfo
+from ...run_formats import NodeInfo
 from ..supervisor import EarlyStop
 
 _SECONDS_BETWEEN_LOOKS = 1.0

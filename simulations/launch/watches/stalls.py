@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ....broker.signals import OBSERVER, Activity
 from ...cast import SERVICE_ROLES
-from ...run_folder import NodeInfo, World
+from ...run_formats import NodeInfo, World
 from ..progress import RunProgress
 
 _QUIET_SECONDS = 2.0

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from ...registry import study_of
-from ...run_folder import Run, RunInfo, Summary
+from ...run_folder import Run
+from ...run_formats import RunInfo, Summary
 from ...scores import Condition, Observation
 from ...study import Study
 from .effects import Pair

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from ...errors import InputError
 from ...inputs.text import read_text
-from ...run_folder import REPORT_FILE, Run, Stored, parse_stored
+from ...run_folder import REPORT_FILE, Run
+from ...run_formats import Stored, parse_stored
 from ...scores import Table
 from .comparison import Comparison, level_name
 from .conditions import MeasuredCondition

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ....broker.topics import RECORDER
 from ...cast import SERVICE_ROLES
 from ...errors import InputError
-from ...run_folder import RunInfo
+from ...run_formats import RunInfo
 
 if TYPE_CHECKING:
     import networkx

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ...run_folder import Run, RunInfo
+from ...run_folder import Run
+from ...run_formats import RunInfo
 from ...scores import Page
 from .grouping import Group, Grouping, shown_roles
 

@@ -10,7 +10,8 @@ from rich.console import Console
 from ....agents.model import Prompt
 from ...errors import InputError
 from ...results.rejudge import rejudge
-from ...run_folder import Outcome, Run, Summary, Traced
+from ...run_folder import Outcome, Run
+from ...run_formats import Summary, Traced
 from ...study import Cast, Condition, ExpectedUse, Observation, Page, Scores, Study, Table
 from .analysis.console import describe_message, show_results
 from .analysis.export_tables import export_tables

@@ -15,7 +15,8 @@ from ...console.output import literal
 from ...errors import InputError
 from ...results.judge import verdicts
 from ...results.rejudge import rejudge
-from ...run_folder import Outcome, Run, Summary, Traced
+from ...run_folder import Outcome, Run
+from ...run_formats import Summary, Traced
 from ...study import Cast, Condition, ExpectedUse, Figure, Observation, Page, Scores, Study, Table
 from .analysis.cogym_logs import LOG_NAME
 from .analysis.effort import SHARES, all_measures, is_scored

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from ...results.formats.sentences import counted, listed, percent, rounded
-from ...run_folder import Run, Summary
+from ...run_folder import Run
+from ...run_formats import Summary
 from ...scores import Page
 from .inputs.answer_key import DiscussionKey
 

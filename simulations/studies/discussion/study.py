@@ -6,7 +6,8 @@ from typing import Any
 from ....agents.discussion.messages import Stance, Statement, Told
 from ....agents.discussion.view import position_text
 from ....agents.model import Prompt
-from ...run_folder import Outcome, Run, Summary, Traced
+from ...run_folder import Outcome, Run
+from ...run_formats import Summary, Traced
 from ...study import Cast, Condition, ExpectedUse, Figure, Observation, Page, Scores, Study, Table
 from .analysis import outputs
 from .analysis.facts import prompts_for_judge

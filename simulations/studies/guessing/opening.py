@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...results.formats.sentences import counted, listed, percent, rounded
-from ...run_folder import Summary
+from ...run_formats import Summary
 from ...scores import Page, Scores
 
 

@@ -11,7 +11,8 @@ from ....agents.guessing.messages import GameOver, Guess, Sum, YourTurn
 from ....agents.model import Prompt
 from ...errors import InputError
 from ...results.rejudge import rejudge
-from ...run_folder import Outcome, Run, Summary, Traced
+from ...run_folder import Outcome, Run
+from ...run_formats import Summary, Traced
 from ...study import Cast, Condition, ExpectedUse, Figure, Observation, Page, Scores, Study, Table
 from .analysis import model_labels, scoring
 from .analysis.exports import export_tables

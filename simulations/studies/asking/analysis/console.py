@@ -8,7 +8,8 @@ from rich.tree import Tree
 from .....agents.asking.messages import Answer, Findings, PartnerTurn, Question, Request, Said, Tell
 from .....agents.asking.plan import Quote
 from ....console.output import literal
-from ....run_folder import Run, Summary, Traced
+from ....run_folder import Run
+from ....run_formats import Summary, Traced
 from ..answer_key import AskingKey
 from .trace_reading import QuestionRoute, given_answers, question_routes, supporting_quotes
 

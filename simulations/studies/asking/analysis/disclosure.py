@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .....agents.asking.messages import Answer, Findings, PartnerTurn, Request
-from ....run_folder import Run, Traced
+from ....run_folder import Run
+from ....run_formats import Traced
 from ..answer_key import AskingKey
 from .trace_reading import belongs_to_an_item
 

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from ....run_folder import Run, Summary
+from ....run_folder import Run
+from ....run_formats import Summary
 from ....study import Table
 from ..answer_key import AskingKey
 from .disclosure import disclosures

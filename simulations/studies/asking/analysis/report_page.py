@@ -13,7 +13,8 @@ from .....agents.asking.inquiry.consensus import Consensus
 from .....agents.asking.messages import Answer
 from .....agents.asking.plan import Plan, Quote
 from ....results.groups.grouping import is_large
-from ....run_folder import Run, Summary
+from ....run_folder import Run
+from ....run_formats import Summary
 from ....study import Figure, Page
 from ..answer_key import AskingKey
 from .console import NO_ANSWER, answer_heading

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from .....agents.asking.messages import Answer, FailedStep, Findings, PartnerTurn, Question, Request
 from .....agents.asking.plan import Quote
 from .....agents.notes import Result
-from ....run_folder import Run, Traced
+from ....run_folder import Run
+from ....run_formats import Traced
 
 
 class Hop(NamedTuple):

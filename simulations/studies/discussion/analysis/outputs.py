@@ -7,7 +7,8 @@ from typing import Any
 
 from .....agents.discussion.view import statement_lines
 from ....results.judge import verdicts
-from ....run_folder import Run, Summary
+from ....run_folder import Run
+from ....run_formats import Summary
 from ....scores import Page, Table
 from ..inputs.answer_key import DiscussionKey
 from .drawing import LOW_TO_HIGH_COLOURS, MOST_PEOPLE_DRAWN, colour_of_choice, places_of
