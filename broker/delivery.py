@@ -16,7 +16,8 @@ The two ends keep each other informed on a `link` topic, which is not traced:
 - A *resend* carries the payloads of those gaps. It goes over the link and not the edge, so that observers and external
   clients, which do not drop duplicates, still see each message once.
 - A *probe* goes from the sender to a reader that stays behind, and says where the stream ends. Without it a lost last
-  message would leave no gap to notice. Probes are repeated, so they repair lost acks and resends too.
+  message would leave no gap to notice. Probes are repeated, so they repair lost acks and resends too. In a large
+  network they are minutes apart, so a reader that has been away asks for one.
 
 Nothing here is written to disk. A restarted node fills its outbox from its journal (`keep`) and says how far it had
 stored (`resume`), and the probes do the rest.
@@ -26,7 +27,7 @@ An external client takes no part in this. Messages to it go once, at QoS 1, and 
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import structlog
 from pydantic import ValidationError
@@ -153,6 +154,11 @@ class Delivery:
             if only in (None, reader):
                 self._send_link(reader, Link(sent=stream_ends))
 
+    def ask_for_probes(self, senders: Iterable[str]) -> None:
+        """Tell those of the `senders` that keep their messages that this node may have missed some."""
+        for sender in filter(self._is_numbered, senders):
+            self._send_link(sender, Link(back=True))
+
     def close(self) -> None:
         """Take no more messages, and stop the timers."""
         self.accepting = False
@@ -188,6 +194,8 @@ class Delivery:
         if link.sent and self.accepting:
             self._inbox.take_probe(peer, link)
             self._schedule_acks(ACK_DELAY)
+        if link.back:
+            self.probe(only=peer)
         in_order: list[Message] = []
         if link.again and not self.may_speak(peer):
             self.on_skip(peer, "it was sent against a one-way edge")
@@ -235,13 +243,13 @@ class Delivery:
             self._probe_timer = loop.call_later(self._probe_delay, self._probe_slow_readers, self.outbox.behind())
 
     def _probe_slow_readers(self, behind_before: dict[str, dict[str, int]]) -> None:
-        """Probe the readers that were behind at the last look and still are. The others' acks may be on the way."""
+        """Probe the readers that have not stored what was sent by the last look. The others' acks may be on the way."""
         self._probe_timer = None
         behind = self.outbox.behind()
         if not behind:
             self._probe_delay = self._first_probe_delay
             return
-        for reader in behind.keys() & behind_before.keys():
+        for reader in self.outbox.still_behind(behind_before):
             self._send_link(reader, Link(sent=behind[reader]))
         self._probe_delay = min(self._probe_delay * 2, self._first_probe_delay * _MOST_PROBE_BACKOFF)
         self._schedule_probe()

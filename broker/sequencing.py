@@ -16,7 +16,7 @@ LOG = ""
 
 
 class Link(BaseModel):
-    """What a sender and a reader tell each other on a `link` topic. Each field is keyed by stream."""
+    """What a sender and a reader tell each other on a `link` topic. Each table is keyed by stream."""
 
     # With factories, as pydantic would make a deep copy of each default for every ack.
     stored: dict[str, int] = Field(default_factory=dict)
@@ -27,6 +27,8 @@ class Link(BaseModel):
     """A probe: this is the sender's last message so far."""
     again: dict[str, list[str]] = Field(default_factory=dict)
     """A resend: the payloads that were asked for."""
+    back: bool = False
+    """The reader has been away, and wants a probe now."""
 
 
 class Stamps:
@@ -130,6 +132,14 @@ class Outbox:
                 if stored < outgoing.last:
                     stream_ends[reader][stream] = outgoing.last
         return stream_ends
+
+    def still_behind(self, earlier: dict[str, dict[str, int]]) -> list[str]:
+        """The readers that have not even got to where their streams ended at an `earlier` call of `behind`."""
+        return [
+            reader
+            for reader, stream_ends in earlier.items()
+            if any(self._streams[stream].stored_by.get(reader, end) < end for stream, end in stream_ends.items())
+        ]
 
     def released(self) -> dict[str, int]:
         """For each stream, the number up to which every reader has stored it."""

@@ -49,6 +49,7 @@ class Recorder(Node):
         super().__init__(briefing, folder)
         self.delivery.message_class = self.message_class
         self._trace = LineFile(self.file)
+        self.is_restarted = not self._trace.was_empty
 
     @property
     def file(self) -> Path:

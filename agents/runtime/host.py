@@ -81,6 +81,7 @@ class Host(Node):
         self._clock = _Clock(self._past.now, self.commons.clock)
         self._engine = self._new_engine(self._past)
         self._journal = Journal(self.folder / JOURNAL_FILE)
+        self.is_restarted = not self._journal.was_empty
         self._alarm: asyncio.Task[None] | None = None
         self._alarm_at = math.inf
         self._sends = 0

@@ -33,6 +33,8 @@ class Node(ABC):
         self.stopping = False
         self.beats_owed = 0
         """After a reconnection. The launcher may have been away for longer, and missed its statuses."""
+        self.is_restarted = False
+        """An earlier process has run this node."""
         self._has_connected = False
         login = Login.model_validate_json((folder / LOGIN_FILE).read_bytes())
         self._address = f"{login.host}:{login.port}"
@@ -135,6 +137,8 @@ class Node(ABC):
     def _announce(self) -> None:
         log.info("connected")
         self.beats_owed = _BEATS_AFTER_RECONNECTING if self._has_connected else 0
+        if self._has_connected or self.is_restarted:
+            self.delivery.ask_for_probes(self.peers)
         self._has_connected = True
         self.report("ready")
         self.delivery.probe()

@@ -100,6 +100,15 @@ def test_a_gap_is_asked_for_once_until_the_sender_probes():
     assert inbox.due_acks()["ann"].missing == {"bob": [(1, 2), (5, 6)]}
 
 
+def test_a_reader_that_keeps_up_is_not_overdue_though_it_is_always_a_little_behind():
+    outbox = Outbox()
+    outbox.keep("bob", 1, b"first", READERS)
+    earlier = outbox.behind()
+    outbox.keep("bob", 2, b"second", READERS)
+    outbox.take_ack("bob", Link(stored={"bob": 1}))
+    assert (set(outbox.behind()), outbox.still_behind(earlier)) == (set(READERS), ["recorder"])
+
+
 def test_a_sender_resends_a_stream_to_its_own_readers_only():
     outbox = Outbox()
     outbox.keep("bob", 1, b"for bob", READERS)

@@ -4,11 +4,12 @@ import json
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from live import Client, out_of_causal_order, recorder_shares, sent, traced
+from live import Client, out_of_causal_order, recorder_shares, sent, traced, until
 
-from sociobus.simulations import InputError, export, invite, resume, run
+from sociobus.simulations import InputError, Run, export, invite, resume, run
 
 NETWORK = {"kind": "watts_strogatz", "n": 24, "k": 4, "p": 0.2}
 ROUNDS = {"network": NETWORK, "rounds": 12, "policy": "voter", "nodes_per_process": 8, "report": False}
@@ -43,6 +44,18 @@ def test_four_recorders_share_the_work_and_leave_one_causal_trace_though_they_an
     assert [ran.run.info.nodes[node].restarts for node in ("recorder-2", "9", "recorder")] == [1, 1, 1]
     assert len(recorder_shares(ran.run)) == 4 and max(recorder_shares(ran.run)) < 0.35
     assert "messages.csv" in [path.name for path in export(ran.run)]
+
+
+def test_a_restarted_process_gets_what_it_missed_though_probes_are_minutes_apart(tmp_path, monkeypatch, plain_items):
+    monkeypatch.setattr("sociobus.simulations.launch.run_setup.ack_delay", lambda nodes: 120)
+    live = Run(tmp_path / "run")
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run, "discussion", ROUNDS | SCALED, out=live.folder, pace=0.02)
+        until(lambda: sum(1 for _ in live.trace("statement")) > 100)
+        for victim in ("9", "recorder-2"):
+            os.kill(live.info.nodes[victim].pid, signal.SIGKILL)
+    check_whole(running.result(), plain_items)
+    assert live.info.nodes["9"].restarts == 1
 
 
 def test_a_killed_run_with_several_recorders_resumes_with_other_processes(launch, plain_items):
