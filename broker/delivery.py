@@ -28,6 +28,7 @@ An external client takes no part in this. Messages to it go once, at QoS 1, and 
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import structlog
 from pydantic import ValidationError
@@ -37,7 +38,7 @@ from .framing import Packet
 from .messages import Limits, Malformed, Message, first_problem
 from .sequencing import LOG, Inbox, Link, Outbox
 from .shared_connection import ConnectionShare
-from .topics import RECORDER, Address, Topics, parse_topic
+from .topics import RECORDER, Address, Topics
 
 log = structlog.get_logger()
 
@@ -60,10 +61,18 @@ def ack_delay(nodes: int) -> float:
     return min(max(ACK_DELAY, nodes / _NODES_PER_SECOND_OF_ACK_DELAY), _LONGEST_ACK_DELAY)
 
 
+class _Route(NamedTuple):
+    """How the messages of one outgoing stream travel."""
+
+    topic: str
+    qos: int
+    readers: list[str]
+    """Those who acknowledge them."""
+
+
 class Delivery:
     """Both directions of delivery for the node `me`. Its owner reads `connection`, and passes packets to `receive`.
 
-    `numbered` says whether a node numbers and acknowledges messages, which an external client does not.
     `recorder` is the node's own, in a run that has several. Numbered messages then have stamps.
     """
 
@@ -73,7 +82,6 @@ class Delivery:
         topics: Topics,
         connection: Connection | ConnectionShare,
         limits: Limits,
-        numbered: Callable[[str], bool],
         ack_delay: float = ACK_DELAY,
         recorder: str | None = None,
     ) -> None:
@@ -95,7 +103,8 @@ class Delivery:
         self._numbered_limits = limits.model_copy(
             update={"max_message_bytes": limits.max_message_bytes + room_for_stamp}
         )
-        self._is_numbered = numbered
+        self._numbered: set[str] = set()
+        self._routes: dict[str | None, _Route] = {}
         self._inbox = Inbox[Message]()
         self._unnumbered_counts: Counter[tuple[str, str | None]] = Counter()
 
@@ -109,17 +118,22 @@ class Delivery:
 
     def send(self, message: Message, payload: bytes) -> None:
         """Publish a numbered `message`, whose encoding is `payload`, and keep it until its readers have stored it."""
-        qos = 0 if self._is_numbered(message.to or self.recorder) else 1
-        self._connection.publish(self._topics.of(self._me, message.to), payload, qos)
+        route = self._route_to(message.to)
+        self._connection.publish(route.topic, payload, route.qos)
         self.keep(message, payload)
 
     def keep(self, message: Message, payload: bytes) -> None:
         """Hold a numbered `message`, whose encoding is `payload`, for its readers to ask for. It is not published."""
         assert message.seq is not None
-        readers = [reader for reader in (message.to, self.recorder) if reader and self._is_numbered(reader)]
+        readers = self._route_to(message.to).readers
         if readers:
             self.outbox.keep(message.to or LOG, message.seq, payload, readers)
             self._schedule_probe()
+
+    def set_numbered(self, numbered: Iterable[str]) -> None:
+        """Say which nodes number and acknowledge messages, as an external client does not. Do so before all else."""
+        self._numbered = set(numbered)
+        self._routes.clear()
 
     def resume(self, sender: str, to: str | None, stored: int, unnumbered: int) -> None:
         """Carry on reading the stream from `sender` to `to` where an earlier process left off.
@@ -129,12 +143,11 @@ class Delivery:
         self._inbox.resume(sender, to or LOG, stored)
         self._unnumbered_counts[sender, to] = unnumbered
 
-    def receive(self, packet: Packet) -> list[Message]:
-        """The messages that are next in order now that `packet` has come. A malformed one is logged and skipped.
+    def receive(self, address: Address, packet: Packet) -> list[Message]:
+        """The messages that are next in order now that `packet` has come at `address`. A malformed one is skipped.
 
         Store them before the next `await`, because their ack may go out at any time after it.
         """
-        address = parse_topic(packet.topic)
         try:
             if address.channel == "link":
                 return self._receive_link(address.sender, Link.model_validate_json(packet.payload))
@@ -154,9 +167,9 @@ class Delivery:
             if only in (None, reader):
                 self._send_link(reader, Link(sent=stream_ends))
 
-    def ask_for_probes(self, senders: Iterable[str]) -> None:
-        """Tell those of the `senders` that keep their messages that this node may have missed some."""
-        for sender in filter(self._is_numbered, senders):
+    def ask_for_probes(self) -> None:
+        """Tell the senders that keep their messages that this node may have missed some."""
+        for sender in self._numbered - {self.recorder}:
             self._send_link(sender, Link(back=True))
 
     def close(self) -> None:
@@ -166,11 +179,18 @@ class Delivery:
             if timer:
                 timer.cancel()
 
+    def _route_to(self, to: str | None) -> _Route:
+        if to not in self._routes:
+            qos = 0 if (to or self.recorder) in self._numbered else 1
+            readers = [reader for reader in (to, self.recorder) if reader and reader in self._numbered]
+            self._routes[to] = _Route(self._topics.of(self._me, to), qos, readers)
+        return self._routes[to]
+
     def _receive_message(self, address: Address, payload: bytes) -> list[Message]:
         if not self.accepting:
             return []
         _, sender, to = address
-        is_numbered = self._is_numbered(sender)
+        is_numbered = sender in self._numbered
         message = self.message_class.decode(payload, sender, to, self._numbered_limits if is_numbered else self._limits)
         if message.seq is None or not is_numbered:
             return [self._as_unnumbered(message)]

@@ -48,6 +48,7 @@ class Recorder(Node):
     def __init__(self, briefing: Briefing, folder: Path) -> None:
         super().__init__(briefing, folder)
         self.delivery.message_class = self.message_class
+        self.note_peers()
         self._trace = LineFile(self.file)
         self.is_restarted = not self._trace.was_empty
 

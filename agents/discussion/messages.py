@@ -27,11 +27,11 @@ class Statement(Body):
     text: str | None = Field(default=None, exclude_if=not_)
     position: Position | None = Field(default=None, exclude_if=lambda position: position is None)
     """Its position after the round before. A model or a person gives it only to neighbours who follow a rule."""
-    words: list[str] = Field(default=[], exclude_if=not_)
+    words: list[str] = Field(default_factory=list, exclude_if=not_)
     """In the naming game: the speaker's word, or all that the listener has."""
-    asks: list[str] = Field(default=[], exclude_if=not_)
+    asks: list[str] = Field(default_factory=list, exclude_if=not_)
     """With InfoNav: the open questions of its plan."""
-    offers: list[Offer] = Field(default=[], exclude_if=not_)
+    offers: list[Offer] = Field(default_factory=list[Offer], exclude_if=not_)
     """With InfoNav: its answers to the questions of the round before."""
     agent: str | None = Field(default=None, exclude_if=not_)
     """The stand-in that speaks in a person's seat."""

@@ -21,6 +21,20 @@ log = structlog.get_logger()
 _LONGEST_REASON = 500
 
 
+def envelope_of(
+    conversation: str, cause: str | None, within: float | None, last: bool, round: int | None
+) -> dict[str, Any]:
+    """The fields of a `Message` that its conversation decides. Those that it does not use need not be checked."""
+    envelope: dict[str, Any] = {"conversation": conversation, "cause": cause}
+    if within is not None:
+        envelope["within"] = within
+    if last:
+        envelope["last"] = last
+    if round is not None:
+        envelope["round"] = round
+    return envelope
+
+
 class NodeContext:
     """The engine feeds it, the conversations act on it, and the host empties `entries` and `calls`."""
 
@@ -59,13 +73,13 @@ class NodeContext:
         if not self.is_repeating:
             self.told_of_phase.clear()
 
-    def enclose(self, to: str | None, body: Body, seq: int, **envelope: Any) -> tuple[Message, bytes]:
+    def enclose(self, to: str | None, body: Body, seq: int, envelope: dict[str, Any]) -> tuple[Message, bytes]:
         """A message and its payload. Raises `Malformed` if it is over a limit."""
         me = self.briefing.node
         message = body.enclose(sender=me, to=to, seq=seq, id=f"{me}.{to or 'log'}.{seq}", **envelope)
         return message, message.encode(self.briefing.limits)
 
-    def post(self, task: str | None, to: str | None, body: Body, **envelope: Any) -> None:
+    def post(self, task: str | None, to: str | None, body: Body, envelope: dict[str, Any]) -> None:
         """Number a new message and queue it for the journal. Without `to` it goes to the node's log.
 
         A neighbour's first message of a phase names the phase, since it may get there before the launcher's order.
@@ -73,7 +87,7 @@ class NodeContext:
         stream = to or LOG
         if to and self.phase and to not in self.told_of_phase and self._role_of(to) != GUEST:
             envelope["phase"] = self.phase
-        message, payload = self.enclose(to, body, self.sent[stream] + 1, **envelope)
+        message, payload = self.enclose(to, body, self.sent[stream] + 1, envelope)
         self.sent[stream] += 1
         if message.phase:
             self.told_of_phase.add(stream)
@@ -103,7 +117,7 @@ class NodeContext:
             del self.notes_made[0]
             return
         log.warning("message skipped" if isinstance(note, UnreadMessage) else "warning", **note.model_dump())
-        self.post(None, None, note, conversation=conversation)
+        self.post(None, None, note, {"conversation": conversation})
 
     def _role_of(self, node: str) -> str | None:
         return self.neighbours[node].role if node in self.neighbours else None

@@ -80,6 +80,7 @@ class Host(Node):
         self._past = Past.of(read_journal(self.folder / JOURNAL_FILE), self._stamps)
         self._clock = _Clock(self._past.now, self.commons.clock)
         self._engine = self._new_engine(self._past)
+        self.note_peers()
         self._journal = Journal(self.folder / JOURNAL_FILE)
         self.is_restarted = not self._journal.was_empty
         self._alarm: asyncio.Task[None] | None = None
@@ -127,8 +128,10 @@ class Host(Node):
         with self._turn:
             if isinstance(order, Start | Neighbour):
                 self._engine.obey(self._clock.now(), order)
-                if isinstance(order, Neighbour) and order.peer.gone:
-                    self.delivery.outbox.forget(order.node)
+                if isinstance(order, Neighbour):
+                    self.note_peers()
+                    if order.peer.gone:
+                        self.delivery.outbox.forget(order.node)
             elif isinstance(order, Pause | Resume):
                 self.status.paused = isinstance(order, Pause)
                 self._clock.set_paused(self.status.paused)
@@ -160,10 +163,11 @@ class Host(Node):
         """Journal what the engine has done, and only then let it out."""
         engine = self._engine
         entries = engine.take_entries()
-        if self._stamps:
-            for entry in entries:
-                entry.payload = stamped(entry.payload, stamp_of(entry, self._stamps))
-        sends = [(entry.message, entry.payload) for entry in entries if entry.event == "out" and entry.message]
+        sends: list[tuple[Message, bytes]] = []
+        for entry in entries:
+            stamp = stamp_of(entry, self._stamps) if self._stamps else None
+            if entry.event == "out" and entry.message:
+                sends.append((entry.message, stamped(entry.payload, stamp)))
         self._sends += len(sends)
         if self._sends >= _SENDS_BETWEEN_DELIVERED_ENTRIES:  # so that a restart need not hold the whole past in memory
             entries.append(Entry("delivered", engine.node.now, value=self.delivery.outbox.released()))

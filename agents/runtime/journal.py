@@ -101,7 +101,7 @@ class Journal(LineFile):
     def write(self, entries: Iterable[Entry]) -> None:
         """Append the entries in one system call. Raises `OSError`."""
         encode = _ENTRY.serializer.to_json
-        self.append([*self._header, *(encode(entry, exclude_none=True, by_alias=True) for entry in entries)])
+        self.append(self._header + [encode(entry, exclude_none=True, by_alias=True) for entry in entries])
         self._header = []
 
 

@@ -19,6 +19,7 @@ from .commons import Commons
 
 log = structlog.get_logger()
 
+_DELIVERED_CHANNELS = ("in", "log", "link")
 _BEATS_AFTER_RECONNECTING = 6  # as long as the launcher waits for a broker
 
 
@@ -42,13 +43,7 @@ class Node(ABC):
         will = Packet(self.topics.status(briefing.node), self._status_payload(WILL, self.status))
         self.connection = self.commons.connect(briefing.node, login, self.filters(), will)
         self.delivery = Delivery(
-            briefing.node,
-            self.topics,
-            self.connection,
-            briefing.limits,
-            self._is_numbered,
-            briefing.ack_delay,
-            briefing.recorder,
+            briefing.node, self.topics, self.connection, briefing.limits, briefing.ack_delay, briefing.recorder
         )
         self.delivery.on_skip = self.skip
         self.delivery.may_speak = lambda peer: peer not in self.peers or self.peers[peer].can_speak
@@ -100,6 +95,12 @@ class Node(ABC):
         except* _Stopped:
             pass
 
+    def note_peers(self) -> None:
+        """Tell the delivery layer who the `peers` are, at the start and whenever they change."""
+        if not self.briefing.external:
+            ours = [node for node, peer in self.peers.items() if not (peer.external or peer.gone)]
+            self.delivery.set_numbered([*ours, self.delivery.recorder])
+
     def report(self, kind: str, activity: Activity | None = None) -> None:
         """Publish its status, as a message of this kind."""
         status = self.status.model_copy(update={"activity": activity}) if activity else self.status
@@ -117,9 +118,10 @@ class Node(ABC):
         """Messages that came together are stored together."""
         messages: list[Message] = []
         async for packet in self.connection:
-            is_message = isinstance(packet, Packet) and parse_topic(packet.topic).channel not in ("control", "status")
-            if isinstance(packet, Packet) and is_message:
-                messages += self.delivery.receive(packet)
+            is_message = False
+            if isinstance(packet, Packet) and (address := parse_topic(packet.topic)).channel in _DELIVERED_CHANNELS:
+                is_message = True
+                messages += self.delivery.receive(address, packet)
                 if self.connection.has_more:
                     continue
             if messages:
@@ -138,7 +140,7 @@ class Node(ABC):
         log.info("connected")
         self.beats_owed = _BEATS_AFTER_RECONNECTING if self._has_connected else 0
         if self._has_connected or self.is_restarted:
-            self.delivery.ask_for_probes(self.peers)
+            self.delivery.ask_for_probes()
         self._has_connected = True
         self.report("ready")
         self.delivery.probe()
@@ -159,12 +161,6 @@ class Node(ABC):
     def _status_payload(self, kind: str, status: Status) -> bytes:
         message = Message(kind=kind, body=status.model_dump(exclude_defaults=True), id=secrets.token_hex(8))
         return message.encode(self.briefing.limits)
-
-    def _is_numbered(self, peer: str) -> bool:
-        if self.briefing.external or peer == self.delivery.recorder:
-            return not self.briefing.external
-        known = self.peers.get(peer)
-        return known is not None and not (known.external or known.gone)
 
 
 class _Stopped(Exception):

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import Any, TypeVar
 
 from ....broker import Body
-from ..context import NodeContext
+from ..context import NodeContext, envelope_of
 from ..journal import Entry, TaskHistory
 from .calls import CallResult, fingerprint, perform
 from .first_attempt import FirstAttempt
@@ -167,9 +167,8 @@ class AsyncioTask(ConversationTask):
         with self.turn():
             self._refuse_if_ended(f"send a {body.kind}")
             name = self._name_for(mailbox, to)
-            envelope = {"conversation": name, "cause": cause, "within": within, "last": last or None, "round": round}
             if not self.first_attempt.has_sent(mailbox, name, to, body, cause, round):
-                self.node.post(self.name, to, body, **envelope)
+                self.node.post(self.name, to, body, envelope_of(name, cause, within, last, round))
 
     def take(self, expected: Expectation[B]) -> B | None:
         """`converse` is never withdrawn, so its opener is whoever it first reads from."""

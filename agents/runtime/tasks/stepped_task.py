@@ -2,7 +2,7 @@
 
 import asyncio
 import types
-from collections.abc import Callable, Coroutine, Generator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import Context
 from functools import partial
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ....broker import Body
 from ...notes import Failure
+from ..context import envelope_of
 from ..journal import Entry
 from .calls import Call, CallResult, fingerprint
 from .mailbox import Expectation, Mailbox
@@ -99,21 +100,21 @@ class SteppedTask(ConversationTask):
         """The time of the latest input, since that is in the journal."""
         return self.node.now
 
-    async def until(self, ready: Callable[[], T | None], expiry: float, on: Expectation[Any] | None) -> T | None:
+    def until(self, ready: Callable[[], T | None], expiry: float, on: Expectation[Any] | None) -> Awaitable[T | None]:
         """Ask `ready` again after each input."""
-        label = self.branch().next_label()
+        return self._wait(self.branch().next_label(), ready, expiry, on)
+
+    @types.coroutine
+    def _wait(
+        self, label: str, ready: Callable[[], T | None], expiry: float, on: Expectation[Any] | Call | None
+    ) -> Generator[object, None, T | None]:
         found = ready()
         if found is not None:
             return found
-        return await self._block(label, ready, expiry, on)
-
-    async def _block(
-        self, label: str, ready: Callable[[], T | None], expiry: float, on: Expectation[Any] | Call | None
-    ) -> T | None:
         self._begin_wait(label, expiry, on)
         try:
             while True:
-                await _blocked()
+                yield _BLOCKED
                 found = ready()
                 if found is not None or label not in self.waits:
                     return found
@@ -146,7 +147,7 @@ class SteppedTask(ConversationTask):
         call = Call(self.name, label, function, expiry, fingerprint(function, self.node.folder))
         self.node.calls.append(call)
         try:
-            return await self._block(label, lambda: call.result, expiry, call)
+            return await self._wait(label, lambda: call.result, expiry, call)
         finally:
             call.is_wanted = False
             if call.result is None:
@@ -168,14 +169,14 @@ class SteppedTask(ConversationTask):
         if node.before_send and not is_failure:
             node.before_send()
         name = self._name_for(mailbox, to)
-        envelope = {"conversation": name, "cause": cause, "within": within, "last": last or None, "round": round}
+        envelope = envelope_of(name, cause, within, last, round)
         if not self.history.sends:
             if node.is_repeating and not is_failure:
                 raise Diverged(self.name, f"it sent a {body.kind} that it had not sent before")
-            node.post(self.name, to, body, **envelope)
+            node.post(self.name, to, body, envelope)
             return
         earlier = self.history.sends[0]
-        _, payload = node.enclose(to, body, earlier.seq or 0, phase=earlier.phase, **envelope)
+        _, payload = node.enclose(to, body, earlier.seq or 0, envelope | {"phase": earlier.phase})
         both_failures = is_failure and earlier.kind == Failure.kind  # whose tracebacks name lines of code
         if payload != earlier.encode(node.briefing.limits) and not both_failures:
             raise Diverged(self.name, f"it sent a {body.kind} that differs from {earlier.id}")

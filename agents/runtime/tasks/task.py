@@ -5,7 +5,7 @@ There are two sorts. An `Agent`'s is stepped by hand (`stepped_task.py`), and a 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractContextManager
 from contextvars import Context
 from dataclasses import dataclass
@@ -94,7 +94,7 @@ class ConversationTask(ABC):
         """The time on the node's clock."""
 
     @abstractmethod
-    async def until(self, ready: Callable[[], T | None], expiry: float, on: Expectation[Any] | None) -> T | None:
+    def until(self, ready: Callable[[], T | None], expiry: float, on: Expectation[Any] | None) -> Awaitable[T | None]:
         """Wait until `ready` returns something. Returns None if the time `expiry` comes first."""
 
     @abstractmethod
