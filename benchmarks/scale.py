@@ -98,7 +98,7 @@ def main() -> None:
     """Print a row for each size."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="*", default=[10_000, 100_000], metavar="NODES")
-    parser.add_argument("--nodes-per-process", type=int, default=1000, metavar="N")
+    parser.add_argument("--nodes-per-process", type=int, default=5000, metavar="N")
     parser.add_argument("--recorders", type=int, default=4, metavar="N")
     parser.add_argument("--own-logins", action="store_true", help="give each node its own login and socket")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the runs in this folder")

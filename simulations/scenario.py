@@ -158,7 +158,7 @@ class Scenario(Settings, Limits):
     """The number of messages between two nodes, while no item ends, at which the launcher warns of a runaway."""
     max_restarts: int = Field(default=3, ge=0)
     """How often in a row a node is restarted without making progress."""
-    nodes_per_process: int = Field(default=1, ge=1, le=2000)
+    nodes_per_process: int = Field(default=1, ge=1, le=10_000)
     """How many nodes share a process."""
     shared_login: bool = False
     """Whether the nodes of a process share logins too, each with the sum of their permissions."""
