@@ -7,11 +7,15 @@ from pathlib import Path
 _OWNER_ONLY = 0o600
 
 
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, _OWNER_ONLY)
+
+
 def write_atomically(path: Path, content: str, mode: int = _OWNER_ONLY) -> None:
     """Replace the file at `path`, so that a reader sees the old text or all of `content`. `mode` is its permissions."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.touch(_OWNER_ONLY)
-    draft.write_text(content, encoding="utf-8", newline="\n")
+    with open(draft, "wb", opener=_open_privately) as file:
+        file.write(content.encode())
     if mode != _OWNER_ONLY:
         draft.chmod(mode)
     draft.replace(path)
@@ -32,8 +36,7 @@ class LineFile:
 
     def __init__(self, path: Path) -> None:
         whole_bytes = sum(len(line) for line in whole_lines(path))
-        path.touch(_OWNER_ONLY)
-        self._file = path.open("ab", buffering=0)
+        self._file = open(path, "ab", buffering=0, opener=_open_privately)  # noqa: SIM115 (closed in `close`)
         self._file.truncate(whole_bytes)
         self.was_empty = whole_bytes == 0
         """Whether the file had no whole line when it was opened."""

@@ -41,6 +41,7 @@ _LOCK_POLL = 0.05
 _BEATS_PER_ROUND = 12
 _MOST_BEATS_AT_ONCE = 8
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_MORE_OBJECTS_PER_NODE = 200
 _HEARTBEATS_UNTIL_STACK = 4  # sooner than the launcher gives up on a silent process
 
 
@@ -71,7 +72,7 @@ def run_nodes(folders: Sequence[str | os.PathLike[str]], agent: str | None = Non
     )
     report_unawaited_calls()
     if len(folders) > 1:  # or the collector would go through every node's objects again and again
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS + _MORE_OBJECTS_PER_NODE * len(folders))
     try:
         with contextlib.ExitStack() as locks:
             for folder in resolved:
