@@ -44,8 +44,9 @@ log = structlog.get_logger()
 
 ACK_DELAY = 0.2
 """Seconds for which a small network gathers acks. A gap or a probe is answered this soon in any network."""
-_LONGEST_ACK_DELAY = 120
-_NODES_PER_SECOND_OF_ACK_DELAY = 1000
+_LONGEST_ACK_DELAY = 600
+_NODES_OF_A_SMALL_NETWORK = 300
+_ACK_DELAY_PER_FURTHER_NODE = 0.005
 _SHORTEST_PROBE_DELAY = 1.0
 _MOST_PROBE_BACKOFF = 4
 _ACK_DELAYS_BEFORE_PROBE = 3
@@ -55,10 +56,11 @@ _RESEND_BATCH_BYTES = 2**18
 def ack_delay(nodes: int) -> float:
     """The seconds for which a network of so many `nodes` gathers acks.
 
-    In a large one each node's messages are further apart, and with a short delay each would get an ack of its own.
-    Its nodes also wait longer for the processor, and probes that came before the acks would only add to the load.
+    In a large one each node's messages are further apart. With a short delay each would get an ack of its own, which
+    costs about as much as the message. No node waits for an ack until it stops, and then it sends a probe.
     """
-    return min(max(ACK_DELAY, nodes / _NODES_PER_SECOND_OF_ACK_DELAY), _LONGEST_ACK_DELAY)
+    further_nodes = max(nodes - _NODES_OF_A_SMALL_NETWORK, 0)
+    return min(ACK_DELAY + further_nodes * _ACK_DELAY_PER_FURTHER_NODE, _LONGEST_ACK_DELAY)
 
 
 class _Route(NamedTuple):

@@ -82,7 +82,7 @@ class Stop(Body):
 
 
 class Report(Body):
-    """Send a status that has the node's `activity`. It changes nothing."""
+    """Send a status that has the node's `activity`, and probe the readers that are behind."""
 
 
 Order = Start | Pause | Resume | Neighbour | Stop | Report

@@ -154,6 +154,7 @@ class Node(ABC):
             return
         if isinstance(order, Report):
             self.report(HEARTBEAT, self.activity())
+            self.delivery.probe()  # the run has gone quiet, perhaps for a lost message
         else:
             self.obey(order)
             self.report(HEARTBEAT)

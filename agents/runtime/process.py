@@ -161,7 +161,7 @@ def _log_stack_if_blocked(briefing: Briefing) -> None:
     """Unless this is called again in time, each thread's stack goes to the log, even if one holds the GIL."""
     with contextlib.suppress(OSError, AttributeError, ValueError):  # the error stream is no file, as in a notebook
         slowness = briefing.ack_delay - ACK_DELAY  # of a large run, in which the launcher is more patient too
-        faulthandler.dump_traceback_later(_HEARTBEATS_UNTIL_STACK * (briefing.heartbeat + max(slowness, 0)))
+        faulthandler.dump_traceback_later(_HEARTBEATS_UNTIL_STACK * briefing.heartbeat + max(slowness, 0))
 
 
 async def _beat(running: deque[Node], clock: AwakeClock) -> None:
