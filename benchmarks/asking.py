@@ -7,37 +7,26 @@ import contextlib
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
-from sociobus.simulations import run
+from live import Launched, flags
 
 CONDITIONS = [("network", "mosquitto"), ("network", "embedded"), ("pooled", "mosquitto"), ("alone", "mosquitto")]
-SECONDS_BETWEEN_SAMPLES = 2
-
-
-def memory_in_use() -> int:
-    """PSS of this process and all below it, which counts a shared page once."""
-    total = 0
-    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
-        with contextlib.suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total
 
 
 def measure(chats: str, questions: str, strategy: str, broker: str) -> str:
-    """Run the files `chats` and `questions` under one `strategy` and `broker`. Returns a row of the table."""
+    """Run `chats` and `questions` under one `strategy` and `broker`, as a command. Returns a row of the table."""
     settings = {"chats": chats, "questions": questions, "strategy": strategy}
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
+    with tempfile.TemporaryDirectory() as folder:
         began = time.time()
-        running = pool.submit(run, "ask", settings, broker=broker, out=Path(folder, "run"))
-        peak_bytes = 0
-        while not running.done():
-            time.sleep(SECONDS_BETWEEN_SAMPLES)
-            peak_bytes = max(peak_bytes, memory_in_use())
-        ended = running.result()
+        launched = Launched(["run", "ask", *flags(settings), "--broker", broker], Path(folder, "run"))
+        with contextlib.closing(launched):
+            peak_bytes = launched.peak_memory()
+            if launched.wait():
+                sys.exit(launched.output)
+        ended = launched.run
         metrics = ended.summary.metrics
         ready_seconds = next(ended.trace("start")).time - began
         total_seconds = (ended.folder / "run.json").stat().st_mtime - began

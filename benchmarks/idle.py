@@ -31,7 +31,7 @@ def main(chats: str, asker: str) -> None:
             time.sleep(WATCH_SECONDS)
             after = sum(map(seconds_used, processes))
             share = (after - before) / WATCH_SECONDS
-            memory = sum(process.memory_full_info().pss for process in processes)
+            memory = launched.memory()
             launched.process.terminate()
             launched.wait()
     print(f"{len(processes)} processes in all: {share:.1%} of one core, {memory / 1e9:.2f} GB PSS")

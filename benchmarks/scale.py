@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 import networkx
-import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 
@@ -23,18 +22,7 @@ from sociobus.simulations import Run
 
 ROUNDS = 3
 NEIGHBOURS = 4
-SECONDS_BETWEEN_LOOKS = 2
 COLUMNS = "nodes | ready (s) | messages | a second | total (s) | peak PSS (GB) | ms a node | MB a node | largest share"
-
-
-def memory_of(launched: Launched) -> int:
-    """PSS of the launcher and all below it, which counts a shared page once."""
-    total = 0
-    with contextlib.suppress(psutil.Error):
-        for process in [psutil.Process(launched.process.pid), *launched.descendants()]:
-            with contextlib.suppress(psutil.Error):
-                total += process.memory_full_info().pss
-    return total
 
 
 def differs_from_direct_computation(run: Run) -> bool:
@@ -72,14 +60,10 @@ def measure(nodes: int, options: list[str], folder: Path) -> str:
         "policy=degroot",
         "choices=[]",
     ]
-    peak = 0
     began = time.time()
     launched = Launched(["run", "discussion", *(f"--set={setting}" for setting in settings), *options], folder)
     with contextlib.closing(launched):
-        while launched.process.poll() is None:
-            looked_at = time.monotonic()
-            peak = max(peak, memory_of(launched))
-            time.sleep(max(SECONDS_BETWEEN_LOOKS, 20 * (time.monotonic() - looked_at)))
+        peak = launched.peak_memory()
         if launched.wait():
             sys.exit(launched.output)
     run = launched.run

@@ -115,6 +115,25 @@ class Launched:
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    def memory(self):
+        """PSS of the launcher and all below it, which counts a shared page once."""
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            for process in [psutil.Process(self.process.pid), *self.descendants()]:
+                with contextlib.suppress(psutil.Error):
+                    total += process.memory_full_info().pss
+        return total
+
+    def peak_memory(self):
+        """Waits for the run to end. It looks every two seconds, or less often if that takes over 5% of the time."""
+        peak = 0
+        while self.process.poll() is None:
+            looked_at = time.monotonic()
+            peak = max(peak, self.memory())
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(max(2, 20 * (time.monotonic() - looked_at)))
+        return peak
+
     def close(self):
         self.process.kill()
         self.process.wait()
