@@ -268,10 +268,12 @@ class Delivery:
         """Probe the readers that have not stored what was sent by the last look. The others' acks may be on the way."""
         self._probe_timer = None
         behind = self.outbox.behind()
-        if not behind:
-            self._probe_delay = self._first_probe_delay
-            return
-        for reader in self.outbox.still_behind(behind_before):
+        slow_readers = self.outbox.still_behind(behind_before)
+        for reader in slow_readers:
             self._send_link(reader, Link(sent=behind[reader]))
-        self._probe_delay = min(self._probe_delay * 2, self._first_probe_delay * _MOST_PROBE_BACKOFF)
-        self._schedule_probe()
+        if slow_readers:
+            self._probe_delay = min(self._probe_delay * 2, self._first_probe_delay * _MOST_PROBE_BACKOFF)
+        else:
+            self._probe_delay = self._first_probe_delay
+        if behind:
+            self._schedule_probe()
