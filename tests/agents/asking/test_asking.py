@@ -183,6 +183,7 @@ def test_with_budget_to_spare_no_false_lead_hides_a_fact_within_max_depth(tmp_pa
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(480)
 def test_the_friends_network_nearly_matches_one_assistant_that_has_every_row(data, tmp_path):
     settings = {"chats": data / "friends/chats.csv", "questions": data / "friends/questions.jsonl"}
     network = run("ask", settings, out=tmp_path / "network")
