@@ -48,8 +48,13 @@ def end_closing_pages(port: int) -> None:
             with contextlib.suppress(psutil.Error):
                 process.kill()
                 give_up_at = time.monotonic() + _SECONDS_TO_END
-                while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < give_up_at:
+                while not _has_closed_its_files(process) and time.monotonic() < give_up_at:
                     time.sleep(_SECONDS_BETWEEN_TRIES)
+
+
+def _has_closed_its_files(process: psutil.Process) -> bool:
+    """Linux calls it a zombie once its first thread has ended, and closes its sockets with the last."""
+    return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
 
 
 async def _serve(folder: Path) -> None:

@@ -4,7 +4,9 @@ import json
 import re
 import shutil
 import signal
+import socket
 import subprocess
+import sys
 import urllib.request
 from collections import Counter
 
@@ -15,6 +17,7 @@ from locations import STORED
 from pages import NASTY, exported, links_of, open_on_phone, reply
 from playwright.sync_api import expect
 
+from sociobus.agents.people.closing import end_closing_pages
 from sociobus.broker.backends.local import free_port
 from sociobus.simulations import Run, experimenter_link, seat_links
 
@@ -284,6 +287,27 @@ def is_served(link):
         return urllib.request.urlopen(link).status == 200
     except OSError:
         return False
+
+
+SLOW_TO_DIE = """
+import socket, sys, threading, time
+listening = socket.create_server(("127.0.0.1", int(sys.argv[-1])))
+memory = b"x" * 10**8
+for _ in range(4):
+    threading.Thread(target=time.sleep, args=[60]).start()
+print(flush=True)
+"""
+
+
+def test_the_port_of_closing_pages_is_free_once_they_are_ended_though_a_thread_outlives_the_first():
+    port = free_port()
+    command = [sys.executable, f"-c{SLOW_TO_DIE}", "-m", "sociobus.agents.people.closing", str(port)]
+    for _ in range(8):
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            end_closing_pages(port)
+            socket.create_server(("127.0.0.1", port)).close()
+        assert process.returncode == -signal.SIGKILL
 
 
 @pytest.mark.slow
