@@ -48,12 +48,18 @@ def test_four_recorders_share_the_work_and_leave_one_causal_trace_though_they_an
 
 def test_a_restarted_process_gets_what_it_missed_though_probes_are_minutes_apart(tmp_path, monkeypatch, plain_items):
     monkeypatch.setattr("sociobus.simulations.launch.run_setup.ack_delay", lambda nodes: 120)
+    monkeypatch.setattr("sociobus.simulations.launch.watches.stalls._QUIET_SECONDS", 600)  # or that would probe too
     live = Run(tmp_path / "run")
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(run, "discussion", ROUNDS | SCALED, out=live.folder, pace=0.02)
         until(lambda: sum(1 for _ in live.trace("statement")) > 100)
-        for victim in ("9", "recorder-2"):
-            os.kill(live.info.nodes[victim].pid, signal.SIGKILL)
+        # Stopped first, so that they miss all that the others have to say, and no later message shows the gap.
+        pids = [live.info.nodes[victim].pid for victim in ("9", "recorder-2")]
+        for pid in pids:
+            os.kill(pid, signal.SIGSTOP)
+        time.sleep(1)
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
     check_whole(running.result(), plain_items)
     assert live.info.nodes["9"].restarts == 1
 
