@@ -86,7 +86,7 @@ class NodeContext:
         """
         stream = to or LOG
         if to and self.phase and to not in self.told_of_phase and self._role_of(to) != GUEST:
-            envelope["phase"] = self.phase
+            envelope = envelope | {"phase": self.phase}
         message, payload = self.enclose(to, body, self.sent[stream] + 1, envelope)
         self.sent[stream] += 1
         if message.phase:
